@@ -1,0 +1,1 @@
+"""Activations, neurons and networks. Nothing here imports the rest of the package."""
