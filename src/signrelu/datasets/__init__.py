@@ -1,0 +1,1 @@
+"""Verified arrays, and batches as a function of seed and step."""

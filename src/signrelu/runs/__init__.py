@@ -1,0 +1,1 @@
+"""Finding runs in the store, and training those that are missing."""

@@ -1,0 +1,1 @@
+"""What a user can ask for, validated. Options and notebook parameters are both defined here."""

@@ -1,0 +1,1 @@
+"""One resumable training loop for every device, and the measurements taken along the way."""

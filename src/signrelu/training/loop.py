@@ -1,0 +1,131 @@
+"""The training loop. It runs for a stretch, from one checkpoint to the next, and touches no file."""
+
+import io
+import pickle
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+
+from signrelu.datasets.images import Dataset
+from signrelu.errors import SignReLUError
+from signrelu.record import WINDOW, Evaluation, Record, is_scheduled
+from signrelu.settings.run import RunSpec
+from signrelu.settings.study import Precision
+from signrelu.training import evaluation, hardware
+from signrelu.training.probes import probe_layers
+from signrelu.training.trainer import Trainer
+
+FAULTS_EVERY = 10_000
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Train `spec` towards `steps`, for about `seconds`."""
+
+    spec: RunSpec
+    steps: int
+    study: str
+    precision: Precision
+    seconds: float
+    checkpoint: bytes | None = None
+    device: str = "auto"
+    threads: int = 0  # 0 leaves torch's choice
+
+
+def advance(
+    stretch: Stretch, data: Dataset, on_step: Callable[[int], None] = lambda _: None
+) -> tuple[Record, bytes]:
+    """The record so far, and the checkpoint that goes on from it."""
+    device = torch.device(hardware.devices(stretch.device)[0])
+    with hardware.tuned(device, stretch.threads):
+        trainer = Trainer(stretch.spec, data, device, hardware.DTYPES[stretch.precision])
+        record = _resume_or_start(stretch, trainer, data)
+        began, seconds_before = time.perf_counter(), record.seconds
+        while trainer.steps < stretch.steps and record.diverged_at is None:
+            trainer.step()
+            record.seconds = seconds_before + time.perf_counter() - began
+            if trainer.steps % WINDOW == 0 or is_scheduled(trainer.steps):
+                _measure(record, trainer, data, evaluate=is_scheduled(trainer.steps))
+            on_step(trainer.steps)
+            if record.seconds - seconds_before >= stretch.seconds:
+                break
+        record.steps = trainer.steps
+        if trainer.steps == stretch.steps and record.status == "unfinished":
+            _measure(record, trainer, data, evaluate=True)  # the last step is off the schedule
+        checkpoint = io.BytesIO()
+        torch.save({"record": record.model_dump_json(), **trainer.state()}, checkpoint)
+    return record, checkpoint.getvalue()
+
+
+def _resume_or_start(stretch: Stretch, trainer: Trainer, data: Dataset) -> Record:
+    here = hardware.describe(str(trainer.device))
+    if stretch.checkpoint is None:
+        return Record(
+            spec=stretch.spec,
+            study=stretch.study,
+            precision=stretch.precision,
+            hardware=here,
+            versions=hardware.versions(),
+            classes=data.classes,
+            initial_layers=probe_layers(trainer.averaged, data.train),
+        )
+    try:
+        state = torch.load(io.BytesIO(stretch.checkpoint), trainer.device, weights_only=True)
+    except pickle.UnpicklingError:
+        raise SignReLUError("Its checkpoint holds more than tensors. Use --fresh.") from None
+    trainer.restore(state)
+    record = Record.model_validate_json(state["record"])
+    record.hardware = _joined(record.hardware, here)
+    record.versions = {k: _joined(record.versions[k], v) for k, v in hardware.versions().items()}
+    return record
+
+
+def _joined(earlier: str, now: str) -> str:
+    return earlier if now in earlier.split(" + ") else f"{earlier} + {now}"
+
+
+def _measure(record: Record, trainer: Trainer, data: Dataset, evaluate: bool) -> None:
+    step = trainer.steps
+    recent = trainer.recent.roll(-step, 0)[-step:].cpu().double()  # oldest first
+    finite = recent[:, 0].isfinite()
+    if not (finite.all() and all(p.isfinite().all() for p in trainer.network.parameters())):
+        record.diverged_at = min(step, step - len(recent) + int(finite.cumprod(0).sum()) + 1)
+        return
+    loss, accuracy = (round(mean, 5) for mean in recent.mean(0).tolist())
+    if len(record.losses) < step // WINDOW:
+        record.losses.append(loss)
+        record.accuracies.append(accuracy)
+    if evaluate:
+        _evaluate(record, trainer, data, loss, accuracy)
+
+
+def _evaluate(
+    record: Record, trainer: Trainer, data: Dataset, loss: float, accuracy: float
+) -> None:
+    began = time.perf_counter()
+    trainer.network.eval()
+    evaluation.refresh_averaged_buffers(trainer)
+    averaged, raw = evaluation.correct_answers(
+        [trainer.averaged, trainer.network], data.test, trainer
+    )
+    layers = probe_layers(trainer.network, data.train)
+    with_faults = trainer.steps % FAULTS_EVERY == 0
+    faults = evaluation.accuracy_under_faults(trainer, data.test) if with_faults else {}
+    trainer.network.train()
+    took = time.perf_counter() - began
+    record.evaluation_seconds += took
+    point = Evaluation(
+        step=trainer.steps,
+        test_accuracy=100 * int(averaged.sum()) / len(averaged),
+        raw_test_accuracy=100 * int(raw.sum()) / len(raw),
+        class_accuracy=evaluation.class_accuracy(averaged, data.test.labels, len(data.classes)),
+        train_loss=loss,
+        train_accuracy=accuracy,
+        train_seconds=round(record.seconds + took, 3),
+        evaluation_seconds=round(record.evaluation_seconds, 3),
+        layers=layers,
+        faults=faults,
+    )
+    record.evaluations.append(point)
