@@ -14,7 +14,10 @@ class SignReLUError(Exception):
 def unknown(kind: str, name: str, valid: Iterable[str]) -> SignReLUError:
     """An error that names the nearest valid choice, or all of them if none is near."""
     choices = list(valid)
-    nearest = get_close_matches(name.lower(), choices, n=1, cutoff=0.5)
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    nearest = [
+        by_lower_case[near] for near in get_close_matches(name.lower(), by_lower_case, 1, 0.5)
+    ]
     hint = (
         f"Did you mean {nearest[0]!r}?" if nearest else f"Choices: {', '.join(choices) or 'none'}."
     )

@@ -11,6 +11,7 @@ FORMAT = 1
 WINDOW = 100  # training loss and accuracy are means over this many steps
 EARLY_EVALUATIONS = (100, 250, 500, 1000, 1500, 2000, 3000, 4000, 5000, 7500)
 LATER_EVALUATIONS = 5000
+MEASURES = ("test_accuracy", "raw_test_accuracy", "train_loss", "train_accuracy", "train_seconds")
 HISTOGRAM_RANGE, HISTOGRAM_BINS = (-2.0, 4.0), 24
 
 

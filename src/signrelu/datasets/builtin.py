@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from signrelu.datasets.images import Dataset, Split, all_resized, hold_out
+from signrelu.datasets.images import TEST_SHARE, Dataset, Split, all_resized, hold_out
 from signrelu.errors import SignReLUError
 from signrelu.paths import data_folder, write_whole
 
@@ -82,13 +82,15 @@ def cifar10() -> Dataset:
     files, folder = _cifar_files(), data_folder() / CIFAR_FOLDER
     # The batches are pickles, which can run code: none is opened until its checksum is right.
     *train, test = (
-        pickle.loads(_verified(files.pop(name), sha256, folder / name), encoding="latin1")
+        pickle.loads(_verified(files.pop(name), sha256, folder / name), encoding="bytes")
         for name, sha256 in CIFAR_FILES.items()
     )
 
-    def joined(batches: list[dict[str, np.ndarray]]) -> Split:
-        images = np.concatenate([batch["data"] for batch in batches]).reshape(-1, 3, 32, 32)
-        return Split(images, np.concatenate([batch["labels"] for batch in batches], dtype=np.int64))
+    def joined(batches: list[dict[bytes, np.ndarray]]) -> Split:
+        images = np.concatenate([batch[b"data"] for batch in batches]).reshape(-1, 3, 32, 32)
+        return Split(
+            images, np.concatenate([batch[b"labels"] for batch in batches], dtype=np.int64)
+        )
 
     return Dataset(joined(train), joined([test]), CIFAR_CLASSES.split())
 
@@ -124,7 +126,7 @@ def digits() -> Dataset:
     images = (bundled.images * 255 / 16).round().astype(np.uint8)
     labels = bundled.target.astype(np.uint8)
     _verified(images.tobytes() + labels.tobytes(), DIGITS_SHA256, "scikit-learn's digits file")
-    train, test = hold_out(Split(all_resized(images), labels.astype(np.int64)), 0.2)
+    train, test = hold_out(Split(all_resized(images), labels.astype(np.int64)), TEST_SHARE)
     return Dataset(train, test, list("0123456789"))
 
 

@@ -1,12 +1,13 @@
 """From what a user types for `dataset` to its checksum, and to its arrays."""
 
 import re
+import sys
 from pathlib import Path
 
-from signrelu.datasets import own
+from signrelu.datasets import folder, npz
 from signrelu.datasets.builtin import SOURCES
 from signrelu.datasets.images import Dataset
-from signrelu.errors import unknown
+from signrelu.errors import SignReLUError, unknown
 from signrelu.settings.run import DataName
 
 _BY_BARE_NAME = {name.replace("_", ""): name for name in SOURCES}
@@ -19,13 +20,21 @@ def identify(dataset: str) -> DataName:
     path = Path(dataset.strip()).expanduser()
     if not dataset.strip() or not path.exists():
         raise unknown("data set or path", dataset, SOURCES)
-    return DataName(name=str(path.resolve()), checksum=own.checksum(path))
+    checksum, notes = (folder if path.is_dir() else npz).survey(path)
+    for note in notes:
+        print(f"{path}: {note}", file=sys.stderr)
+    return DataName(name=str(path.resolve()), checksum=checksum)
 
 
 def load(data: DataName) -> Dataset:
     if data.name in SOURCES:
         return SOURCES[data.name].load()
-    return own.load(Path(data.name), data.checksum)
+    path = Path(data.name)
+    reader = folder if path.is_dir() else npz
+    loaded: Dataset = reader.load(path)
+    if reader.survey(path)[0] != data.checksum:
+        raise SignReLUError(f"{path} changed while it was being read. Run the command again.")
+    return loaded
 
 
 def label(data: DataName) -> str:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from signrelu.datasets.sources import identify
 from signrelu.errors import SignReLUError
-from signrelu.record import Record
+from signrelu.record import MEASURES, Record
 from signrelu.settings.activations import BUILTINS, Activation
 from signrelu.settings.run import RunSpec
 from signrelu.settings.study import Study
@@ -32,19 +32,12 @@ class Outcome:
     def summary(self) -> dict[str, Any]:
         """The run as `--json` prints it."""
         spec, record = self.request.spec, self.record
-        measures = (
-            "test_accuracy",
-            "raw_test_accuracy",
-            "train_loss",
-            "train_accuracy",
-            "train_seconds",
-        )
         return {
             "activation": spec.activation.text,
             "seed": spec.seed,
             "steps": self.request.steps,
             "dataset": spec.data.name,
-            **{name: record and getattr(record.final, name) for name in measures},
+            **{name: record and getattr(record.final, name) for name in MEASURES},
             "status": record.status if record else "failed",
             "cached": self.cached,
             "source": self.source,

@@ -15,11 +15,12 @@ import tempfile
 import time
 import zipfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
-from filelock import BaseFileLock, FileLock
+from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import ValidationError
 
 from signrelu import paths
@@ -27,6 +28,8 @@ from signrelu.errors import SignReLUError
 from signrelu.record import FORMAT, Record
 from signrelu.settings.run import RunSpec
 from signrelu.settings.study import Precision
+
+ANY_RUN = "[0-9a-f]" * 20
 
 
 @dataclass(frozen=True)
@@ -60,18 +63,27 @@ class Store:
             raise SignReLUError("SIGNRELU_RUNS points at the published runs. Use another folder.")
         return cls(root)
 
-    def records(self, identity: str = "[0-9a-f]" * 20) -> Iterator[tuple[Path, Record]]:
+    def records(self, identity: str = ANY_RUN) -> Iterator[tuple[Path, Record]]:
         """One run's records, or every run's; each run's newest attempt first."""
         for path in sorted(self.root.glob(f"{identity}/[0-9a-f]*.json"), key=str, reverse=True):
             if record := self._read(path):
                 yield path, record
 
-    def find(self, spec: RunSpec, steps: int, precision: str = "auto") -> Record | None:
-        for _, record in self.records(spec.identity):
+    def _answering(
+        self, spec: RunSpec, steps: int, precision: str
+    ) -> Iterator[tuple[Path, Record]]:
+        for path, record in self.records(spec.identity):
             if precision in ("auto", record.precision) and (answer := record.at(steps)):
                 # Names are outside the identity, so the answer goes by those of the question.
-                return answer.model_copy(update={"spec": spec})
-        return None
+                yield path, answer.model_copy(update={"spec": spec})
+
+    def find(self, spec: RunSpec, steps: int, precision: str = "auto") -> Record | None:
+        return next((record for _, record in self._answering(spec, steps, precision)), None)
+
+    def adopt(self, other: "Store", spec: RunSpec, steps: int, precision: str) -> None:
+        """Copy in, byte for byte, the record with which `other` answers."""
+        path, _ = next(other._answering(spec, steps, precision))
+        paths.write_whole(self.root / spec.identity / path.name, path.read_bytes())
 
     def _read(self, path: Path) -> Record | None:
         content = path.read_bytes()
@@ -113,7 +125,7 @@ class Store:
         (self.root / identity).mkdir(parents=True, exist_ok=True)
         return FileLock(self.root / identity / "lock", timeout=0)
 
-    def checkpoints(self, identity: str = "[0-9a-f]" * 20) -> list[Path]:
+    def checkpoints(self, identity: str = ANY_RUN) -> list[Path]:
         """Furthest first."""
         return sorted(
             self.root.glob(f"{identity}/[0-9a-f]*-*[0-9].checkpoint"), key=step_of, reverse=True
@@ -128,6 +140,17 @@ class Store:
                     return Attempt(name, step_of(path), content)
                 self._set_aside(path)
         return None
+
+    def prune(self, unfinished_too: bool) -> int:
+        """Delete checkpoints, but none of a run in training. Returns the bytes freed."""
+        freed = 0
+        for path in self.checkpoints():
+            with suppress(Timeout, FileNotFoundError), self.lock(path.parent.name):
+                record = self._read(path.with_name(f"{path.stem.rpartition('-')[0]}.json"))
+                if unfinished_too or (record and record.status != "unfinished"):
+                    freed += path.stat().st_size
+                    path.unlink()
+        return freed
 
     def save(self, attempt: Attempt, record: Record) -> None:
         """Write the new checkpoint before dropping the old, so that one always survives."""

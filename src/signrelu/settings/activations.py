@@ -98,9 +98,9 @@ class Activation(Settings):
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
     name: str
-    settings: dict[str, Any] = {}
+    settings: dict[str, Any] = Field(default_factory=dict)
     fingerprint: str | None = None
-    source: Any = Field(None, exclude=True, repr=False)  # a user's object, or its pickle
+    source: Any = Field(None, exclude=True, repr=False)  # a user's object; once loaded, its factory
 
     @property
     def builtin(self) -> Builtin | None:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from signrelu.settings.activations import BUILTINS
-from signrelu.settings.study import Study
 
 POINTS_MARGIN = 0.5  # of accuracy, or of any other percentage
 RATIO_MARGIN = 1.1
@@ -27,9 +26,6 @@ class Protocol:
     groups: dict[str, dict[str, Any]]  # by label; each overrides `shared`
     shared: dict[str, Any]
     tuning: Tuning | None = None
-
-    def studies(self) -> dict[str, Study]:
-        return {label: Study.checked(self.shared | own) for label, own in self.groups.items()}
 
 
 _PAIR = "relu,signrelu"

@@ -70,7 +70,7 @@ class Study(Execution, Recipe):
     activations: Activations = Field(
         "relu,softsign,signrelu", description="Activations; the first is the baseline."
     )
-    seeds: Seeds = Field(3, description="A count, or a list such as 0,1,2.")
+    seeds: Seeds = Field(5, description="A count, or a list such as 0,1,2.")
     steps: Whole = Field(5000, ge=1, le=MOST_STEPS, description="Training steps in each run.")
     dataset: Annotated[str, BeforeValidator(str)] = Field(
         "cifar10", description="cifar10, fashion_mnist, digits, an image folder or an .npz file."

@@ -1,6 +1,5 @@
 """From settings to a network with its first weights."""
 
-import pickle
 from functools import partial
 from pkgutil import resolve_name
 
@@ -19,8 +18,7 @@ def factory(activation: Activation) -> Factory:
     if builtin := activation.builtin:
         keywords = {builtin.keywords.get(k, k): v for k, v in activation.settings.items()}
         return partial(resolve_name(builtin.module), **keywords)
-    # This pickle was made in memory from the user's own code. Stored records never hold one.
-    make: Factory = pickle.loads(activation.source)
+    make: Factory = activation.source
     return make
 
 

@@ -1,9 +1,11 @@
-"""The training loop. It runs for a stretch, from one checkpoint to the next, and touches no file."""
+"""The training loop. It runs from one checkpoint to the next, and touches no file."""
 
 import io
 import pickle
+import sys
 import time
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 
 import torch
@@ -39,7 +41,8 @@ def advance(
 ) -> tuple[Record, bytes]:
     """The record so far, and the checkpoint that goes on from it."""
     device = torch.device(hardware.devices(stretch.device)[0])
-    with hardware.tuned(device, stretch.threads):
+    # An activation's prints must not mix with --json.
+    with hardware.tuned(device, stretch.threads), redirect_stdout(sys.stderr):
         trainer = Trainer(stretch.spec, data, device, hardware.DTYPES[stretch.precision])
         record = _resume_or_start(stretch, trainer, data)
         began, seconds_before = time.perf_counter(), record.seconds
@@ -54,6 +57,9 @@ def advance(
         record.steps = trainer.steps
         if trainer.steps == stretch.steps and record.status == "unfinished":
             _measure(record, trainer, data, evaluate=True)  # the last step is off the schedule
+        if not record.initial_layers:  # not before the first step, which would keep users waiting
+            untrained = Trainer(stretch.spec, data, device, trainer.dtype).averaged
+            record.initial_layers = probe_layers(untrained, data.train)
         checkpoint = io.BytesIO()
         torch.save({"record": record.model_dump_json(), **trainer.state()}, checkpoint)
     return record, checkpoint.getvalue()
@@ -69,7 +75,6 @@ def _resume_or_start(stretch: Stretch, trainer: Trainer, data: Dataset) -> Recor
             hardware=here,
             versions=hardware.versions(),
             classes=data.classes,
-            initial_layers=probe_layers(trainer.averaged, data.train),
         )
     try:
         state = torch.load(io.BytesIO(stretch.checkpoint), trainer.device, weights_only=True)

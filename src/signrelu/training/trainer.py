@@ -27,6 +27,8 @@ class Trainer:
         self.seed_noise(-1)
         make = factory(spec.activation)
         self.network = build_network(make, spec.recipe, spec.seed, len(data.classes)).to(device)
+        if any(map(torch.nn.parameter.is_lazy, self.network.parameters())):
+            self.network(self.batches[0][0])  # a lazy activation takes its size from its input
         self.averaged = copy.deepcopy(self.network).eval()
         learnt = {name: p for name, p in self.network.named_parameters() if p.requires_grad}
         self._weights: list[Tensor] = list(learnt.values())
@@ -44,7 +46,7 @@ class Trainer:
         self.recent = torch.zeros(WINDOW, 2, device=device)
 
     def seed_noise(self, step: int) -> None:
-        """Make a stochastic activation's draws depend on the step alone, not on what came before."""
+        """Make a stochastic activation's draws depend on the step alone."""
         seed = self._first_noise_seed + step + 1
         torch.default_generator.manual_seed(seed)
         if self.device.type == "cuda":

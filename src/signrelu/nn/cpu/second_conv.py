@@ -34,7 +34,7 @@ LINE, LINES, PARTS = 2 * SIDE * CHANNELS, HALF * 2 * SIDE * CHANNELS, 4 * HALF *
 
 @kernel
 def _to_waves(x: Any, waves: Any, turn: float) -> None:
-    """waves[wave, image] = sum over places of x cos(frequency . place + phase), phase 0 or +-turn."""
+    """Sum x cos(frequency . place + phase) over places. `turn` is the second phase's sine."""
     plane = len(x) * CHANNELS
     for image in prange(len(x)):
         line = scratch(LINE)

@@ -1,0 +1,5 @@
+"""`python -m signrelu`."""
+
+from signrelu.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Records in; tables, statistics and verdicts out. No torch."""

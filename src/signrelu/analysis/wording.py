@@ -1,0 +1,96 @@
+"""Numbers and verdicts as people read them. Any word that states a direction comes from here."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from signrelu.analysis.contrasts import NOT_REACHED
+from signrelu.analysis.statistics import CONTRADICTED, NO_DIFFERENCE, SUPPORTED
+from signrelu.runs.requests import Outcome
+
+MISSING = "n/a"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def number(value: float, form: str = ".2f") -> str:
+    return MISSING if math.isnan(value) else format(value, form)
+
+
+def span(low: float, high: float, form: str = ".2f") -> str:
+    return MISSING if math.isnan(low) else f"{low:{form}} to {high:{form}}"
+
+
+def _form(row: Any) -> str:
+    return ".2f" if row.is_ratio else "+.2f"
+
+
+def _p(value: float) -> str:
+    return "<0.001" if value < 0.001 else number(value, ".3f")
+
+
+def contrast_table(judged: pd.DataFrame, effect: str = "Difference (points)") -> pd.DataFrame:
+    rows: list[Any] = list(judged.itertuples())
+    return pd.DataFrame(
+        {
+            "Comparison": [f"{r.subject} vs {r.rival}{r.where and ', '}{r.where}" for r in rows],
+            "Pairs (n)": judged["n"],
+            effect: [number(row.effect, _form(row)) for row in rows],
+            "95% interval": [span(row.low, row.high, _form(row)) for row in rows],
+            "p (Holm)": [_p(row.adjusted_p) for row in rows],
+            "Verdict": judged["verdict"],
+        }
+    )
+
+
+def mean_table(means: pd.DataFrame, measure: str = "Test accuracy (%)") -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Activation": means["label"],
+            "Seeds (n)": means["n"],
+            measure: [number(mean) for mean in means["mean"]],
+            "95% interval": [span(*ends) for ends in zip(means["low"], means["high"], strict=True)],
+        }
+    )
+
+
+def finding(row: Any, more: str = "more accurate", less: str = "less accurate") -> str:
+    """Such as `SignReLU is more accurate than ReLU (+0.80 points; ...)`, from a judged row."""
+    if row.verdict == NOT_REACHED:
+        return f"Not every run of {row.subject} and {row.rival} reached the target"
+    relation = {
+        SUPPORTED: f"is {more} than",
+        CONTRADICTED: f"is {less} than",
+        NO_DIFFERENCE: "is in practice the same as",
+    }.get(row.verdict, "cannot be told from")
+    size = f"ratio {row.effect:.2f}" if row.is_ratio else f"{row.effect:+.2f} points"
+    doubt = f"95% interval {span(row.low, row.high, _form(row))}" if row.n > 1 else "no interval"
+    return f"{row.subject} {relation} {row.rival} ({size}, {doubt}, n = {row.n})"
+
+
+def provenance(outcomes: Sequence[Outcome]) -> list[str]:
+    """Where the runs came from, what they ran on, and what went wrong."""
+    verbs = {
+        "published": "Reused {} from the published runs",
+        "stored": "Reused {} from your store",
+    }
+    groups = Counter(
+        (o.source, o.record.hardware, o.record.precision) for o in outcomes if o.record
+    )
+    lines = [
+        f"{verbs.get(source, 'Trained {}').format(counted(count, 'run'))}: {hardware}, {precision}."
+        for (source, hardware, precision), count in groups.items()
+    ]
+    if len({key[1:] for key in groups}) > 1:
+        lines.append("The runs differ in hardware or precision, so their seconds do not compare.")
+    for outcome in outcomes:
+        if outcome.record is None:
+            lines.append(f"{outcome.request.spec} failed: {outcome.error}")
+        elif step := outcome.record.diverged_at:
+            lines.append(f"{outcome.request.spec} diverged at step {step}, and scores chance.")
+    return lines

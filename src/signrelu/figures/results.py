@@ -1,0 +1,170 @@
+"""What the runs achieved: learning curves, and differences seed by seed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
+
+from signrelu.analysis.statistics import effect
+from signrelu.figures.style import INK, Looks, legend, lines, panels, plain
+from signrelu.settings.protocols import POINTS_MARGIN
+
+
+def _interval(values: "pd.Series[float]") -> tuple[float, float]:
+    found = effect(values)
+    return found.low, found.high
+
+
+def banded(axes: Any, table: pd.DataFrame, x: str, y: str, looks: Looks) -> None:
+    """The mean over seeds, within its 95% t interval."""
+    rows = table.dropna(subset=y)
+    lines(
+        axes,
+        rows,
+        x,
+        y,
+        looks,
+        errorbar=_interval,
+        marker="o",
+        markersize=3.5,
+        markeredgewidth=0,
+        err_kws={"linewidth": 0},
+    )
+
+
+def step_axis(axes: Any) -> None:
+    axes.set(xscale="log", xlabel="Training step")
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    low, high = axes.get_xlim()
+    axes.xaxis.set_minor_formatter(
+        NullFormatter() if high > 8 * low else StrMethodFormatter("{x:,.0f}")
+    )
+
+
+def margin_band(axes: Any, vertical: bool = False) -> None:
+    band, rule = (axes.axvspan, axes.axvline) if vertical else (axes.axhspan, axes.axhline)
+    band(-POINTS_MARGIN, POINTS_MARGIN, color=INK, alpha=0.08, linewidth=0)
+    rule(0, color=INK, linewidth=0.8)
+
+
+def over_steps(curves: pd.DataFrame, measures: dict[str, str], looks: Looks) -> Figure:
+    """A panel for each measure; `measures` maps a column to its axis label."""
+    with panels(len(measures)) as (figure, row):
+        for axes, (measure, name) in zip(row, measures.items(), strict=True):
+            banded(axes, curves, "step", measure, looks)
+            step_axis(axes)
+            axes.set(ylabel=name)
+        legend(figure, looks)
+    return figure
+
+
+def learning_curves(curves: pd.DataFrame, looks: Looks) -> Figure:
+    """Accuracy, beside each activation's paired lead over the first."""
+    baseline = next(iter(looks))
+    if len(looks) == 1:
+        return over_steps(curves, {"test_accuracy": "Test accuracy (%)"}, looks)
+    measures = {
+        "test_accuracy": "Test accuracy (%)",
+        "lead": f"Lead over {plain(baseline)} (points)",
+    }
+    figure = over_steps(with_lead(curves, baseline, "step"), measures, looks)
+    margin_band(figure.axes[1])
+    return figure
+
+
+def with_lead(table: pd.DataFrame, baseline: str, within: str) -> pd.DataFrame:
+    """Add each row's accuracy less the baseline's for the same seed and `within`."""
+    is_baseline = table["label"] == baseline
+    base = (
+        table["test_accuracy"]
+        .where(is_baseline)
+        .groupby([table["seed"], table[within]])
+        .transform("max")
+    )
+    return table.assign(lead=(table["test_accuracy"] - base).mask(is_baseline))
+
+
+def seed_by_seed(
+    rows: Sequence[tuple[str, str, "pd.Series[float]"]],
+    looks: Looks,
+    xlabel: str,
+    margin: bool = True,
+) -> Figure:
+    """For each (name, label, values): a dot for each seed, over the mean and its interval."""
+    with panels(height=0.9 + 0.42 * len(rows)) as (figure, (axes,)):
+        for at, (_, label, values) in enumerate(rows):
+            spread = np.linspace(-0.3, -0.05, len(values))
+            sns.scatterplot(
+                x=values.to_numpy(),
+                y=at + spread,
+                color=looks[label].colour,
+                s=22,
+                linewidth=0,
+                alpha=0.75,
+                ax=axes,
+            )
+            found = effect(values.dropna())
+            axes.errorbar(
+                found.mean,
+                at + 0.15,
+                xerr=found.high - found.mean,
+                color=INK,
+                marker="D",
+                markersize=4,
+                linewidth=1.2,
+            )
+        if margin:
+            margin_band(axes, vertical=True)
+        axes.set_yticks(range(len(rows)), [plain(name) for name, _, _ in rows])
+        axes.set(xlabel=xlabel, ylim=(len(rows) - 0.5, -0.6))
+        axes.grid(False, axis="y")
+    return figure
+
+
+def paired_differences(scores: pd.DataFrame, looks: Looks) -> Figure:
+    baseline, *others = scores.columns
+    rows = [(label, label, scores[label] - scores[baseline]) for label in others]
+    return seed_by_seed(rows, looks, f"Test accuracy less {plain(baseline)}'s (points)")
+
+
+def by_category(
+    table: pd.DataFrame, x: str, y: str, looks: Looks, xlabel: str, ylabel: str
+) -> Figure:
+    """Means and intervals, side by side within each category of `x`."""
+    rows = table.dropna(subset=y)
+    shown = {label: look for label, look in looks.items() if label in set(rows["label"])} or looks
+    with panels() as (figure, (axes,)):
+        sns.pointplot(
+            rows, x=x, y=y, hue="label", palette={label: look.colour for label, look in shown.items()},
+            errorbar=_interval, dodge=0.35 if len(shown) > 1 else False, linestyle="none",
+            markersize=4, err_kws={"linewidth": 1.3}, legend=False, ax=axes,
+        )  # fmt: skip
+        ticks = [plain(tick.get_text()) for tick in axes.get_xticklabels()]
+        axes.set_xticks(range(len(ticks)), ticks, rotation=30 if len(ticks) > 6 else 0)
+        axes.set(xlabel=xlabel, ylabel=ylabel)
+        legend(figure, shown)
+    return figure
+
+
+def by_layer(layers: pd.DataFrame, measure: str, ylabel: str, looks: Looks) -> Figure:
+    """A probe's measure over training, with a panel for each layer."""
+    names = layers["layer"].unique()
+    rows = -(-len(names) // 4)
+    with panels(4, rows, 0.7 + 2.1 * rows, sharey=True) as (figure, grid):
+        for axes, name in zip(grid, names, strict=False):
+            banded(
+                axes,
+                layers[(layers["layer"] == name) & (layers["step"] > 0)],
+                "step",
+                measure,
+                looks,
+            )
+            step_axis(axes)
+            axes.set(title=name, ylabel=ylabel)
+            axes.tick_params("x", labelsize="x-small")
+        legend(figure, looks)
+    return figure

@@ -1,0 +1,60 @@
+"""The captioned figures that several chapters, and a user's report, have in common."""
+
+from collections.abc import Sequence
+
+from signrelu.analysis import tables
+from signrelu.comparison import Comparison
+from signrelu.figures import results
+from signrelu.figures.activations import curve_and_derivative
+from signrelu.figures.style import looks
+from signrelu.publish.html import Exhibit
+from signrelu.settings.activations import Activation
+
+BANDS = "Lines are means over seeds, and bands are 95% t intervals."
+
+
+def curves(activations: Sequence[Activation], reach: float, name: str, caption: str) -> Exhibit:
+    from signrelu.anatomy import activation_curves  # needs torch, which is slow to import
+
+    table = activation_curves(activations, reach)
+    named = ", ".join(activation.label for activation in activations)
+    alt = f"The value (left) and derivative (right) of {named}, from {-reach:g} to {reach:g}."
+    return Exhibit(curve_and_derivative(table, looks(activations)), name, caption, alt, table)
+
+
+def learning_curves(result: Comparison) -> Exhibit:
+    return Exhibit(
+        results.learning_curves(result.curves, looks(result.activations)),
+        "learning-curves",
+        f"Accuracy of the averaged weights: {result.title}. {BANDS} A lead is paired by seed; "
+        "the grey strip is the margin of no practical difference.",
+        "Test accuracy against training step, and each activation's lead over the first.",
+        result.curves,
+    )
+
+
+def paired_differences(result: Comparison) -> Exhibit:
+    return Exhibit(
+        results.paired_differences(result.scores(), looks(result.activations)),
+        "paired-differences",
+        f"Each seed's difference at the last step (dots), with the mean and its 95% interval: "
+        f"{result.title}. The grey strip is the margin of no practical difference.",
+        "A dot for each seed's difference in test accuracy from the baseline.",
+        result.scores().reset_index(),
+    )
+
+
+def probe(result: Comparison, measure: str, axis: str, caption: str) -> Exhibit:
+    layers = tables.layers(result.records)[["label", "seed", "step", "layer", measure]]
+    return Exhibit(
+        results.by_layer(layers, measure, axis, looks(result.activations)),
+        f"{measure}-by-layer",
+        f"{caption}: {result.title}. {BANDS}",
+        f"{axis} against training step, in a panel for each hidden layer.",
+        layers,
+    )
+
+
+def dead_units(result: Comparison) -> Exhibit:
+    caption = "Channels whose slope is below 0.01 on all of 256 training images"
+    return probe(result, "dead", "Dead channels (%)", caption)

@@ -1,0 +1,79 @@
+"""Training on a Dask cluster. Its workers need signrelu, but no data and no shared folder."""
+
+import sys
+import threading
+import uuid
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+
+from signrelu.datasets.images import Dataset
+from signrelu.errors import SignReLUError
+from signrelu.record import Record
+from signrelu.runs.workers import OnStep, Progress, for_run
+from signrelu.settings.run import NUMERICS
+from signrelu.settings.study import Execution, Precision
+from signrelu.training import hardware
+from signrelu.training.loop import Stretch, advance
+
+try:
+    import distributed
+except ModuleNotFoundError:
+    raise SignReLUError("--scheduler needs Dask: pip install distributed") from None
+
+CONNECT_SECONDS = 10
+_one_at_a_time = threading.Lock()  # torch's threads and random state belong to the whole process
+
+
+class HeldData(distributed.WorkerPlugin):
+    """Dask sends a plugin to every worker, including those that join or restart later."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.data = data
+
+
+def _advance_on_worker(stretch: Stretch, plugin: str) -> tuple[Record, bytes]:
+    if stretch.spec.numerics != NUMERICS:
+        raise SignReLUError("A worker has another version of signrelu.")
+    worker = distributed.get_worker()
+    held = worker.plugins[plugin]
+    assert isinstance(held, HeldData)
+    with _one_at_a_time:
+        return advance(replace(stretch, threads=worker.state.nthreads), for_run(held.data, stretch))
+
+
+class Cluster:
+    def __init__(self, execution: Execution, data: Callable[[], Dataset]) -> None:
+        self.execution, self.plugin = execution, f"signrelu-{uuid.uuid4()}"
+        held = HeldData(data())
+        try:
+            self.client = distributed.Client(
+                execution.scheduler, timeout=CONNECT_SECONDS, set_as_default=False
+            )
+        except (OSError, ValueError):
+            raise SignReLUError(f"scheduler: none answers at {execution.scheduler}.") from None
+        self.client.register_plugin(held, name=self.plugin)
+        self.executor = self.client.get_executor(pure=False)
+
+    def precisions(self, wanted: str) -> list[Precision]:
+        """Those that every worker has."""
+        if not self.client.nthreads():
+            print("Waiting for a worker to join the cluster.", file=sys.stderr)
+            self.client.wait_for_workers(1)
+        answers = self.client.run(hardware.precisions, self.execution.device, wanted).values()
+        return list(min(answers, key=len))
+
+    def capacity(self) -> int:
+        return self.execution.workers or max(1, len(self.client.nthreads()))
+
+    def submit(self, stretch: Stretch, on_step: OnStep) -> Progress:
+        there = replace(stretch, device=self.execution.device)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")  # it is the checkpoint
+            progress: Progress = self.executor.submit(_advance_on_worker, there, self.plugin)
+        return progress
+
+    def close(self) -> None:
+        with self.client:
+            self.executor.shutdown(wait=False)
+            self.client.unregister_worker_plugin(self.plugin)

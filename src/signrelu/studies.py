@@ -1,0 +1,125 @@
+"""Running, costing and publishing the book's studies."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from signrelu import paths
+from signrelu.bench.result import OURS, Benchmark
+from signrelu.comparison import Comparison
+from signrelu.errors import SignReLUError, unknown
+from signrelu.record import Record
+from signrelu.runs.obtain import look_up, obtain
+from signrelu.runs.requests import Outcome, Request, requests_for
+from signrelu.runs.store import Store, step_of
+from signrelu.settings.protocols import PROTOCOLS, Protocol, Tuning
+from signrelu.settings.study import Study
+
+
+def protocol_named(name: str) -> Protocol:
+    if name not in PROTOCOLS:
+        raise unknown("study", name, PROTOCOLS)
+    return PROTOCOLS[name]
+
+
+def _groups(name: str, changes: Mapping[str, Any]) -> dict[str, Study]:
+    """A group's own settings are what the study varies, so `changes` cannot override them."""
+    protocol = protocol_named(name)
+    shared = {**protocol.shared, **changes}
+    return {label: Study.checked(shared | own) for label, own in protocol.groups.items()}
+
+
+def _trials(study: Study, tuning: Tuning) -> list[Request]:
+    steps = min(tuning.steps, study.steps)
+    trials = [study.but(lr=lr, seeds=[0], steps=steps, holdout=True) for lr in tuning.rates]
+    return [request for trial in trials for request in requests_for(trial)]
+
+
+def _at_best_rates(study: Study, tuning: Tuning, trials: Sequence[Outcome]) -> list[Request]:
+    def score(record: Record) -> float:
+        return float(getattr(record.final, tuning.by) or 0)
+
+    ranked = sorted((trial.record for trial in trials if trial.record), key=score)
+    best = {record.spec.activation.text: record.spec for record in ranked}
+    tuned = [study.but(activations=[spec.activation], lr=spec.recipe.lr) for spec in best.values()]
+    order = [trial.request.spec.activation.text for trial in trials]
+    requests = [request for arm in tuned for request in requests_for(arm)]
+    return sorted(requests, key=lambda r: (r.spec.seed, order.index(r.spec.activation.text)))
+
+
+def run_study(name: str, changes: Mapping[str, Any]) -> dict[str, Comparison]:
+    """Each group's runs, by the group's label. Whatever is missing is trained."""
+    tuning, groups = protocol_named(name).tuning, _groups(name, changes)
+    execution = next(iter(groups.values()))
+    wanted = {}
+    for label, study in groups.items():
+        if tuning:
+            trials = Comparison(study, obtain(_trials(study, tuning), study, name)).complete()
+            wanted[label] = _at_best_rates(study, tuning, trials.outcomes)
+        else:
+            wanted[label] = requests_for(study)
+    outcomes = iter(obtain([r for group in wanted.values() for r in group], execution, name))
+    return {
+        label: Comparison(groups[label], [next(outcomes) for _ in group]).complete()
+        for label, group in wanted.items()
+    }
+
+
+def known_requests(name: str, changes: Mapping[str, Any]) -> list[list[Request]]:
+    """Group by group. Until its trials are in, a tuned group stands at the default rate."""
+    tuning, found = protocol_named(name).tuning, []
+    for study in _groups(name, changes).values():
+        trials = _trials(study, tuning) if tuning else []
+        done = [outcome for trial in trials if (outcome := look_up(trial))]
+        is_tuned = len(done) == len(trials)
+        main = _at_best_rates(study, tuning, done) if tuning and is_tuned else requests_for(study)
+        found += [trials, main] if trials else [main]
+    return found
+
+
+def _steps_left(request: Request) -> int:
+    reached = map(step_of, Store.own().checkpoints(request.spec.identity))
+    return request.steps - max((step for step in reached if step <= request.steps), default=0)
+
+
+def costs(names: Sequence[str], changes: Mapping[str, Any]) -> str:
+    """What each study still has to train, and how long that would take the benchmark's machine."""
+    benchmark, rows = Benchmark.read(), []
+    seconds_per_step = benchmark.seconds("Many runs", "SignReLU", OURS)
+    for name in names:
+        requests = [request for group in known_requests(name, changes) for request in group]
+        fresh = changes.get("fresh")
+        left = [r.steps if fresh else _steps_left(r) for r in requests if fresh or not look_up(r)]
+        minutes = round(sum(left) * seconds_per_step / 60)
+        rows.append((name, len(requests), len(left), sum(left), minutes))
+    table = pd.DataFrame(rows, columns=["study", "runs", "to train", "steps", "minutes"])
+    machine = f"{benchmark.cores} cores of {benchmark.hardware}"
+    return f"{table.to_string(index=False)}\nMinutes are for {machine}, at SignReLU's speed."
+
+
+def publish_study(name: str) -> int:
+    """Copy the study's finished runs into the published store. Returns how many were new."""
+    if not paths.IS_CHECKOUT:
+        raise SignReLUError("Runs are published from a checkout of the project.")
+    published, added = Store.published(), 0
+    for group in known_requests(name, {}):
+        kept = [published.find(r.spec, r.steps, r.precision) for r in group]
+        own = [Store.own().find(r.spec, r.steps, r.precision) for r in group]
+        _require_matched_pairs([old or new for old, new in zip(kept, own, strict=True)])
+        for request, old, new in zip(group, kept, own, strict=True):
+            if new and not old:
+                published.adopt(Store.own(), request.spec, request.steps, request.precision)
+                added += 1
+    return added
+
+
+def _require_matched_pairs(records: Sequence[Record | None]) -> None:
+    seen: dict[int, tuple[str, str]] = {}
+    for record in filter(None, records):
+        where = record.hardware, record.precision
+        if seen.setdefault(record.spec.seed, where) != where:
+            raise SignReLUError(
+                f"{record.spec} ran on {', '.join(where)}, unlike the other arms of its seed. "
+                "Train them all again with --fresh."
+            )
