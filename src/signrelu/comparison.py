@@ -121,4 +121,5 @@ class Comparison:
     def _repr_html_(self) -> str:
         shown = "".join(table.to_html(index=False, border=0) for table in self.tables())
         notes = "<br>".join(map(escape, self.notes()))
-        return f'<div class="tex2jax_ignore"><p><b>{escape(self.title)}</b></p>{shown}<p>{notes}</p></div>'
+        title = f"<p><b>{escape(self.title)}</b></p>"
+        return f'<div class="tex2jax_ignore">{title}{shown}<p>{notes}</p></div>'

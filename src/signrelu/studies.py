@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from signrelu import paths
-from signrelu.bench.result import OURS, Benchmark
+from signrelu.bench.cases import MANY_RUNS
+from signrelu.bench.result import Benchmark
 from signrelu.comparison import Comparison
 from signrelu.errors import SignReLUError, unknown
 from signrelu.record import Record
@@ -86,7 +87,7 @@ def _steps_left(request: Request) -> int:
 def costs(names: Sequence[str], changes: Mapping[str, Any]) -> str:
     """What each study still has to train, and how long that would take the benchmark's machine."""
     benchmark, rows = Benchmark.read(), []
-    seconds_per_step = benchmark.seconds("Many runs", "SignReLU", OURS)
+    seconds_per_step = benchmark.seconds(MANY_RUNS, "SignReLU")
     for name in names:
         requests = [request for group in known_requests(name, changes) for request in group]
         fresh = changes.get("fresh")

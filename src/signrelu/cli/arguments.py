@@ -120,11 +120,11 @@ def parsers() -> tuple[Parser, dict[str, Parser]]:
     bench.add_argument("-o", "--output", type=Path, metavar="JSON", help="Save the timings.")
     bench.add_argument("--json", action="store_true", help="Print them as one JSON object.")
     bench.add_argument("--only", metavar="PARTS", help="Some of step,variants,activation,commands.")
-    bench.add_argument("--rounds", default=7, metavar="N", help="Turns for each contender [7].")
+    bench.add_argument("--rounds", metavar="N", help="Turns for each contender [7].")
     bench.add_argument(
-        "--tensorflow", default="", metavar="PYTHON", help="A Python with TensorFlow."
+        "--tensorflow", metavar="PYTHON", help="A Python with TensorFlow [this one]."
     )
-    bench.add_argument("--device", default="auto", help=Study.model_fields["device"].description)
+    _add_settings(bench, "what to time", ["dataset", "device"])
     return top, dict(chooser.choices)
 
 

@@ -139,8 +139,8 @@ def bench(options: Namespace) -> None:
     from signrelu.bench.tables import as_text
 
     _require_writable(options.output)
-    chosen = {name: getattr(options, name) for name in Options.model_fields}
-    result = run_benchmark(Options.checked({k: v for k, v in chosen.items() if v is not None}))
+    chosen = {k: v for k, v in vars(options).items() if k in Options.model_fields and v is not None}
+    result = run_benchmark(Options.checked(chosen))
     if options.output:
         write_whole(options.output, result.model_dump_json(indent=1).encode() + b"\n")
     print(result.model_dump_json() if options.json else as_text(result))

@@ -137,9 +137,10 @@ def by_category(
     """Means and intervals, side by side within each category of `x`."""
     rows = table.dropna(subset=y)
     shown = {label: look for label, look in looks.items() if label in set(rows["label"])} or looks
+    palette = {label: look.colour for label, look in shown.items()}
     with panels() as (figure, (axes,)):
         sns.pointplot(
-            rows, x=x, y=y, hue="label", palette={label: look.colour for label, look in shown.items()},
+            rows, x=x, y=y, hue="label", palette=palette,
             errorbar=_interval, dodge=0.35 if len(shown) > 1 else False, linestyle="none",
             markersize=4, err_kws={"linewidth": 1.3}, legend=False, ax=axes,
         )  # fmt: skip

@@ -1,1 +1,1 @@
-"""A user's activation: found, tried out, fingerprinted, and packed for workers that lack its file."""
+"""A user's activation: found, tried out, fingerprinted, and packed for any worker."""

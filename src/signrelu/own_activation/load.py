@@ -1,4 +1,4 @@
-"""From what the user gave to an activation that can be trained anywhere, and told from any other."""
+"""From what the user gave to an activation that trains anywhere, and is told from any other."""
 
 import copy
 import inspect

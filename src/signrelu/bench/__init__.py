@@ -1,0 +1,1 @@
+"""Timing our training beside its peers, taking turns in one run."""

@@ -1,0 +1,125 @@
+"""A process that times cases in torch: ours in one process, and the peers' in another.
+
+Each line in is `[case, seconds]`, and each line out `{"seconds": per step}` or `{"absent": why}`.
+"""
+
+import io
+import json
+import sys
+import time
+from collections.abc import Callable
+from contextlib import nullcontext, redirect_stdout
+from functools import cache, partial
+
+import torch
+
+from signrelu.bench import cases, torch_peers
+from signrelu.bench.cases import Case
+from signrelu.bench.result import LOADER, OURS, STOCK
+from signrelu.datasets import sources
+from signrelu.datasets.batches import Batches
+from signrelu.datasets.images import Dataset
+from signrelu.errors import SignReLUError, one_line
+from signrelu.runs.requests import requests_for
+from signrelu.runs.store import Store, step_of
+from signrelu.settings.activations import parse_activation
+from signrelu.settings.recipe import Recipe
+from signrelu.settings.study import Study
+from signrelu.training import hardware
+from signrelu.training.build import factory
+from signrelu.training.trainer import Trainer
+
+Step = Callable[[], object]
+READY_IMAGES = 8192  # enough that a peer does not learn them by heart while it is timed
+
+
+@cache
+def _data(dataset: str) -> Dataset:
+    return sources.load(sources.identify(dataset))
+
+
+def ready(dataset: str, size: int, device: torch.device) -> list[torch_peers.Batch]:
+    batches = Batches(_data(dataset).train, Recipe(batch_size=size), 0, device, torch.float32)
+    return [batches[step] for step in range(READY_IMAGES // size)]
+
+
+def _our_step(case: Case, dataset: str, device: torch.device, dtype: torch.dtype) -> Step:
+    activation = torch_peers.swish if case.activation == cases.SWISH else case.activation
+    settings = {"activations": [activation], "batch_size": case.size, "dataset": dataset}
+    spec = requests_for(Study.checked(settings))[0].spec
+    trainer = Trainer(spec, _data(dataset), device, dtype)
+    if case.work == cases.LATE:
+        stored = [
+            p for p in Store.own().checkpoints(spec.identity) if step_of(p) >= cases.LATE_STEP
+        ]
+        if not stored:
+            raise SignReLUError(f"needs signrelu train {activation} --steps 50000 --fresh")
+        trainer.restore(torch.load(io.BytesIO(stored[0].read_bytes()), device, weights_only=True))
+    return trainer.step
+
+
+def _activation_step(case: Case, device: torch.device) -> Step:
+    function = (
+        factory(parse_activation(case.activation))()
+        if case.contender == OURS
+        else torch_peers.as_usually_written(case.activation)
+    )
+    x, above = torch.randn(2, case.size, device=device)
+    x.requires_grad_()
+    return lambda: torch.autograd.grad(function(x), x, above)
+
+
+@cache
+def step_for(case: Case, dataset: str, device: torch.device) -> Step:
+    wanted = "float32" if case.work == cases.FLOAT32 else "auto"
+    dtype = hardware.DTYPES[hardware.precisions(str(device), wanted)[0]]
+    if case.work == cases.PEAK:
+        return partial(torch.mm, *torch.randn(2, case.size, case.size, device=device, dtype=dtype))
+    if case.work == cases.ALONE:
+        return _activation_step(case, device)
+    if case.contender == OURS:
+        return _our_step(case, dataset, device, dtype)
+    switches = case.contender == STOCK
+    if switches:
+        hardware.precisions(str(device), "bfloat16")
+    batches = (
+        torch_peers.loader_batches(_data(dataset).train, case.size)
+        if case.contender == LOADER
+        else torch_peers.ready_batches(ready(dataset, case.size, device), switches)
+    )
+    return torch_peers.training_step(case.activation, batches, device, switches)
+
+
+def seconds_per_step(step: Step, seconds: float, device: torch.device) -> float:
+    wait = torch.get_device_module(device).synchronize
+    step()
+    wait(device)
+    began, count = time.perf_counter(), 0
+    while count < 3 or time.perf_counter() - began < seconds:
+        step()
+        count += 1
+    wait(device)
+    return (time.perf_counter() - began) / count
+
+
+def serve(dataset: str, place: str, threads: str) -> None:
+    device = torch.device(place)
+    for line in sys.stdin:
+        fields, seconds = json.loads(line)
+        case, answer = Case(**fields), dict[str, object]()
+        is_training = case.contender == OURS and case.work != cases.ALONE
+        settings = hardware.tuned(device, int(threads)) if is_training else nullcontext()
+        try:
+            with settings, redirect_stdout(sys.stderr):
+                answer["seconds"] = seconds_per_step(
+                    step_for(case, dataset, device), seconds, device
+                )
+        except Exception as error:
+            if case.contender == OURS and not isinstance(error, SignReLUError):
+                raise
+            answer["absent"] = one_line(error)  # such as torch.compile with no C++ compiler
+        print(json.dumps(answer), flush=True)
+
+
+if __name__ == "__main__":
+    serve(*sys.argv[1:])

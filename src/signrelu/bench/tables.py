@@ -1,0 +1,99 @@
+"""A benchmark as tables to read."""
+
+import math
+
+import pandas as pd
+
+from signrelu.analysis.wording import counted, number
+from signrelu.bench import cases
+from signrelu.bench.commands import COMMAND, PEAK_MEMORY
+from signrelu.bench.result import OURS, PLAIN, RELU, TF_FLOAT32, WHERE, Benchmark, Timing
+
+
+def machine(result: Benchmark) -> str:
+    versions = ", ".join(f"{name} {version}" for name, version in result.versions.items())
+    return f"{result.hardware}, {counted(result.cores, 'core')}, {result.precision}; {versions}"
+
+
+def _training(result: Benchmark) -> list[Timing]:
+    return [t for t in result.timings if t.work not in (cases.ALONE, cases.PEAK, COMMAND)]
+
+
+def _fastest_peer(result: Benchmark, ours: Timing) -> Timing | None:
+    borrows = ours.work in (cases.MANY_RUNS, cases.FLOAT32, cases.LATE)
+    work = cases.ONE_RUN if borrows else ours.work
+    peers = [
+        peer
+        for peer in result.timings
+        if (peer.work, peer.subject) == (work, ours.subject)
+        and peer.contender != OURS
+        and peer.rounds
+        and (ours.work != cases.FLOAT32 or peer.contender in (PLAIN, TF_FLOAT32))
+    ]
+    return min(peers, key=lambda peer: peer.seconds, default=None)
+
+
+def speed_ups(result: Benchmark) -> pd.DataFrame:
+    """Each of our training steps beside the fastest peer at the same work."""
+    rows = [
+        (t.work, t.subject, 1e3 * t.seconds, p.contender, 1e3 * p.seconds, p.seconds / t.seconds)
+        for t in _training(result)
+        if t.contender == OURS and t.rounds and (p := _fastest_peer(result, t))
+    ]
+    names = ["Work", "Activation", "Ours (ms)", "Fastest peer", "Peer (ms)", "Speed-up"]
+    return pd.DataFrame(rows, columns=names).round({"Ours (ms)": 1, "Peer (ms)": 1, "Speed-up": 2})
+
+
+def steps(result: Benchmark) -> pd.DataFrame:
+    rows = [
+        (t.work, t.subject, t.contender, f"{1e3 * t.seconds:.1f}", _spread(t))
+        if t.rounds
+        else (t.work, t.subject, t.contender, "absent", t.absent)
+        for t in _training(result)
+    ]
+    return pd.DataFrame(rows, columns=["Work", "Activation", "Contender", "Step (ms)", "Range"])
+
+
+def _spread(timing: Timing) -> str:
+    return f"{1e3 * min(timing.rounds):.1f} to {1e3 * max(timing.rounds):.1f}"
+
+
+def alone(result: Benchmark) -> pd.DataFrame:
+    rows = [
+        (f"{size:,}", *(f"{1e6 * time:,.0f}" for time in times), number(times[1] / times[0]))
+        for size in cases.SIZES
+        for times in [[result.seconds(cases.ALONE, f"{size:,}", n) for n in (OURS, WHERE, RELU)]]
+        if not math.isnan(times[0])
+    ]
+    names = [f"{name} (\N{MICRO SIGN}s)" for name in ("SignReLU", WHERE, RELU)]
+    return pd.DataFrame(rows, columns=["Elements", *names, f"Speed-up on {WHERE}"])
+
+
+def commands(result: Benchmark) -> pd.DataFrame:
+    rows = [(t.subject, f"{t.seconds:.2f} s") for t in result.timings if t.work == COMMAND]
+    if PEAK_MEMORY in result.counts:
+        rows.append(("train, peak memory", f"{result.counts[PEAK_MEMORY] / 1e9:.2f} GB"))
+    return pd.DataFrame(rows, columns=["Command", "Cost"])
+
+
+def limit(result: Benchmark) -> pd.DataFrame:
+    """How long each form's products would take at the speed of one large matrix product."""
+    rate = 2 * cases.MATRIX_SIDE**3 / result.seconds(cases.PEAK, "")
+    rows = [
+        (
+            name,
+            number(operations / 1e9, ".1f"),
+            number(1e3 * operations / rate, ".1f"),
+            number(1e3 * result.seconds(cases.ONE_RUN, "ReLU", name), ".1f"),
+        )
+        for name in (PLAIN, OURS)
+        for operations in [result.counts[f"Operations: {name}"]]
+        if not math.isnan(rate)
+    ]
+    at_peak = f"At {rate / 1e9:,.0f} GFLOP/s (ms)"
+    return pd.DataFrame(rows, columns=["Form", "Products (GFLOP)", at_peak, "Whole step (ms)"])
+
+
+def as_text(result: Benchmark) -> str:
+    tables = [make(result) for make in (speed_ups, steps, alone, commands, limit)]
+    return "\n\n".join([machine(result), *(t.to_string(index=False) for t in tables if len(t))])
