@@ -98,7 +98,7 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         typed = {activation.label: activation.text for activation in self.activations}
-        differences = self.differences.drop(columns=["where", "is_ratio"]).assign(
+        differences = self.differences.drop(columns=["where", "is_ratio", "more", "less"]).assign(
             subject=lambda table: table["subject"].map(typed),
             rival=lambda table: table["rival"].map(typed),
         )

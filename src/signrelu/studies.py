@@ -15,7 +15,7 @@ from signrelu.runs.obtain import look_up, obtain
 from signrelu.runs.requests import Outcome, Request, requests_for
 from signrelu.runs.store import Store, step_of
 from signrelu.settings.protocols import PROTOCOLS, Protocol, Tuning
-from signrelu.settings.study import Study
+from signrelu.settings.study import Execution, Study
 
 
 def protocol_named(name: str) -> Protocol:
@@ -29,6 +29,15 @@ def _groups(name: str, changes: Mapping[str, Any]) -> dict[str, Study]:
     protocol = protocol_named(name)
     shared = {**protocol.shared, **changes}
     return {label: Study.checked(shared | own) for label, own in protocol.groups.items()}
+
+
+def _requests(name: str, study: Study) -> list[Request]:
+    fewer = protocol_named(name).fewer_seeds
+    return [
+        request
+        for request in requests_for(study)
+        if request.spec.seed in study.seeds[: fewer.get(request.spec.activation.text)]
+    ]
 
 
 def _trials(study: Study, tuning: Tuning) -> list[Request]:
@@ -59,7 +68,7 @@ def run_study(name: str, changes: Mapping[str, Any]) -> dict[str, Comparison]:
             trials = Comparison(study, obtain(_trials(study, tuning), study, name)).complete()
             wanted[label] = _at_best_rates(study, tuning, trials.outcomes)
         else:
-            wanted[label] = requests_for(study)
+            wanted[label] = _requests(name, study)
     outcomes = iter(obtain([r for group in wanted.values() for r in group], execution, name))
     return {
         label: Comparison(groups[label], [next(outcomes) for _ in group]).complete()
@@ -74,9 +83,34 @@ def known_requests(name: str, changes: Mapping[str, Any]) -> list[list[Request]]
         trials = _trials(study, tuning) if tuning else []
         done = [outcome for trial in trials if (outcome := look_up(trial))]
         is_tuned = len(done) == len(trials)
-        main = _at_best_rates(study, tuning, done) if tuning and is_tuned else requests_for(study)
+        main = (
+            _at_best_rates(study, tuning, done) if tuning and is_tuned else _requests(name, study)
+        )
         found += [trials, main] if trials else [main]
     return found
+
+
+def is_finished(name: str, changes: Mapping[str, Any]) -> bool:
+    return all(look_up(request) for group in known_requests(name, changes) for request in group)
+
+
+def departures(name: str, study: Study) -> list[str]:
+    """How `study` differs from the protocol in what it trains, setting by setting."""
+    protocol = protocol_named(name)
+    fixed = Study.checked(protocol.shared)
+
+    def spelt(of: Study, setting: str) -> str:
+        if setting == "activations":
+            return ", ".join(activation.text for activation in of.activations)
+        if setting == "seeds" and of.seeds == tuple(range(len(of.seeds))):
+            return str(len(of.seeds))
+        return f"{of.steps:,}" if setting == "steps" else str(getattr(of, setting))
+
+    return [
+        f"{setting} {spelt(study, setting)} in place of {spelt(fixed, setting)}"
+        for setting in Study.model_fields
+        if setting not in Execution.model_fields and spelt(study, setting) != spelt(fixed, setting)
+    ]
 
 
 def _steps_left(request: Request) -> int:
@@ -99,12 +133,12 @@ def costs(names: Sequence[str], changes: Mapping[str, Any]) -> str:
     return f"{table.to_string(index=False)}\nMinutes are for {machine}, at SignReLU's speed."
 
 
-def publish_study(name: str) -> int:
+def publish_study(name: str, changes: Mapping[str, Any]) -> int:
     """Copy the study's finished runs into the published store. Returns how many were new."""
     if not paths.IS_CHECKOUT:
         raise SignReLUError("Runs are published from a checkout of the project.")
     published, added = Store.published(), 0
-    for group in known_requests(name, {}):
+    for group in known_requests(name, changes):
         kept = [published.find(r.spec, r.steps, r.precision) for r in group]
         own = [Store.own().find(r.spec, r.steps, r.precision) for r in group]
         _require_matched_pairs([old or new for old, new in zip(kept, own, strict=True)])

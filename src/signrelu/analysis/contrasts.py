@@ -11,7 +11,9 @@ from signrelu.analysis.statistics import Effect, effect, holm, verdict
 from signrelu.settings.protocols import POINTS_MARGIN, RATIO_MARGIN
 
 NOT_REACHED = "not reached"
-COLUMNS = "subject rival where is_ratio n effect low high p adjusted_p verdict"
+COLUMNS = "subject rival where is_ratio more less n effect low high p adjusted_p verdict"
+Words = tuple[str, str]  # what the subject does if the claim holds, and if its opposite does
+ACCURACY = ("is more accurate than", "is less accurate than")
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Contrast:
     smaller: "pd.Series[float]"
     where: str = ""
     is_ratio: bool = False
+    words: Words = ACCURACY
 
     def effect(self) -> Effect:
         if self.is_ratio:
@@ -46,7 +49,7 @@ def judge(contrasts: Sequence[Contrast]) -> pd.DataFrame:
         ]
         outcome = NOT_REACHED if math.isnan(found.mean) else verdict(found, p, margin)
         about = contrast.subject, contrast.rival, contrast.where, contrast.is_ratio
-        rows.append([*about, found.n, *sizes, found.p, p, outcome])
+        rows.append([*about, *contrast.words, found.n, *sizes, found.p, p, outcome])
     return pd.DataFrame(rows, columns=COLUMNS.split())
 
 
@@ -56,9 +59,11 @@ def gain(scores: pd.DataFrame, subject: str, rival: str, where: str = "") -> Con
     return Contrast(subject, rival, pairs[subject], pairs[rival], where)
 
 
-def saving(costs: pd.DataFrame, subject: str, rival: str, where: str = "") -> Contrast:
-    """`subject` costs less than `rival`. The effect is the rival's cost over the subject's."""
-    return Contrast(subject, rival, costs[rival], costs[subject], where, is_ratio=True)
+def saving(
+    costs: pd.DataFrame, subject: str, rival: str, where: str, words: Words, is_ratio: bool = True
+) -> Contrast:
+    """`subject` costs less than `rival`. The effect is the rival's cost over (or less) its own."""
+    return Contrast(subject, rival, costs[rival], costs[subject], where, is_ratio, words)
 
 
 def against_first(scores: pd.DataFrame) -> pd.DataFrame:

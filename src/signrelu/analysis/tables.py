@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from signrelu.record import MEASURES, WINDOW, LayerProbe, Record
+from signrelu.record import HISTOGRAM_BINS, HISTOGRAM_RANGE, MEASURES, WINDOW, LayerProbe, Record
 
 
 def _who(record: Record) -> dict[str, Any]:
@@ -42,7 +42,7 @@ def training_curves(records: Iterable[Record]) -> pd.DataFrame:
         {**_who(record), "step": WINDOW * at, "train_loss": loss, "train_accuracy": accuracy}
         for record in records
         for at, (loss, accuracy) in enumerate(zip(record.losses, record.accuracies, strict=True), 1)
-    )
+    ).reindex(columns=["activation", "label", "seed", "step", "train_loss", "train_accuracy"])
 
 
 def first_crossing(steps: Sequence[int], values: Sequence[float], target: float) -> float:
@@ -72,13 +72,22 @@ def steps_to_targets(records: Iterable[Record], targets: Sequence[float]) -> pd.
     )
 
 
+def steps_to_training_accuracy(records: Iterable[Record], target: float) -> pd.DataFrame:
+    """A row for each run. A window's mean accuracy is taken to hold at its middle."""
+    return pd.DataFrame(
+        {**_who(record), "steps": first_crossing(middles, record.accuracies, target)}
+        for record in records
+        for middles in [range(WINDOW // 2, record.steps, WINDOW)]
+    )
+
+
 def per_class(records: Iterable[Record]) -> pd.DataFrame:
     """A row for each run and class, at the last step. A diverged run has none."""
     return pd.DataFrame(
         {**_who(record), "class": name, "test_accuracy": accuracy}
         for record in records
         for name, accuracy in zip(record.classes, record.final.class_accuracy, strict=False)
-    )
+    ).reindex(columns=["activation", "label", "seed", "class", "test_accuracy"])
 
 
 def _probes(record: Record) -> list[tuple[int, list[LayerProbe]]]:
@@ -112,13 +121,31 @@ def layers(records: Iterable[Record]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def last_layers(records: Sequence[Record]) -> pd.DataFrame:
+    """The probes of the last step. A diverged run has none."""
+    probes = layers(records)
+    return probes[probes["step"] == records[0].steps]
+
+
+def histograms(records: Sequence[Record]) -> pd.DataFrame:
+    """A row for each run, layer and bin: the percent of outputs in it, at the last step."""
+    edges = np.linspace(*HISTOGRAM_RANGE, HISTOGRAM_BINS + 1)
+    return pd.DataFrame(
+        {**_who(record), "layer": probe.name, "output": middle, "share": parts / 100}
+        for record in records
+        for probe in record.final.layers
+        for middle, parts in zip((edges[:-1] + edges[1:]) / 2, probe.histogram, strict=True)
+    )
+
+
 def faults(records: Iterable[Record]) -> pd.DataFrame:
     """A row for each run, fault and level: the points of accuracy lost, at the last step."""
-    return pd.DataFrame(
+    rows = [
         {**_who(record), "fault": kind, "level": float(level), "lost": found["none:0"] - accuracy}
         for record in records
         for found in [record.final.faults]
         for key, accuracy in found.items()
         for kind, level in [key.split(":")]
         if kind != "none"
-    )
+    ]
+    return pd.DataFrame(rows, columns=["activation", "label", "seed", "fault", "level", "lost"])

@@ -34,13 +34,23 @@ def _p(value: float) -> str:
     return "<0.001" if value < 0.001 else number(value, ".3f")
 
 
-def contrast_table(judged: pd.DataFrame, effect: str = "Difference (points)") -> pd.DataFrame:
+def size(row: Any) -> str:
+    """A judged row's effect, with its unit."""
+    unit = "times" if row.is_ratio else "points"
+    return MISSING if math.isnan(row.effect) else f"{row.effect:{_form(row)}} {unit}"
+
+
+def contrast_table(judged: pd.DataFrame) -> pd.DataFrame:
     rows: list[Any] = list(judged.itertuples())
+    kinds = {row.is_ratio for row in rows}
+    effect = "Effect" if len(kinds) > 1 else "Ratio" if any(kinds) else "Difference (points)"
     return pd.DataFrame(
         {
             "Comparison": [f"{r.subject} vs {r.rival}{r.where and ', '}{r.where}" for r in rows],
             "Pairs (n)": judged["n"],
-            effect: [number(row.effect, _form(row)) for row in rows],
+            effect: [
+                size(row) if len(kinds) > 1 else number(row.effect, _form(row)) for row in rows
+            ],
             "95% interval": [span(row.low, row.high, _form(row)) for row in rows],
             "p (Holm)": [_p(row.adjusted_p) for row in rows],
             "Verdict": judged["verdict"],
@@ -59,18 +69,27 @@ def mean_table(means: pd.DataFrame, measure: str = "Test accuracy (%)") -> pd.Da
     )
 
 
-def finding(row: Any, more: str = "more accurate", less: str = "less accurate") -> str:
-    """Such as `SignReLU is more accurate than ReLU (+0.80 points; ...)`, from a judged row."""
+def finding(row: Any) -> str:
+    """Such as `SignReLU is more accurate than ReLU (+0.80 points, ...)`, from a judged row."""
+    where = f" {row.where}" if row.where else ""
     if row.verdict == NOT_REACHED:
-        return f"Not every run of {row.subject} and {row.rival} reached the target"
+        return f"{row.subject} and {row.rival} do not compare{where}: a run never got there."
     relation = {
-        SUPPORTED: f"is {more} than",
-        CONTRADICTED: f"is {less} than",
+        SUPPORTED: row.more,
+        CONTRADICTED: row.less,
         NO_DIFFERENCE: "is in practice the same as",
     }.get(row.verdict, "cannot be told from")
-    size = f"ratio {row.effect:.2f}" if row.is_ratio else f"{row.effect:+.2f} points"
     doubt = f"95% interval {span(row.low, row.high, _form(row))}" if row.n > 1 else "no interval"
-    return f"{row.subject} {relation} {row.rival} ({size}, {doubt}, n = {row.n})"
+    return f"{row.subject} {relation} {row.rival}{where} ({size(row)}, {doubt}, n = {row.n})."
+
+
+def findings(judged: pd.DataFrame) -> list[str]:
+    return [finding(row) for row in judged.itertuples()] or ["There is nothing to compare."]
+
+
+def tally(judged: pd.DataFrame) -> str:
+    """Such as `2 supported, 1 inconclusive`."""
+    return ", ".join(f"{count} {verdict}" for verdict, count in Counter(judged["verdict"]).items())
 
 
 def provenance(outcomes: Sequence[Outcome]) -> list[str]:

@@ -22,16 +22,13 @@ class Parser(argparse.ArgumentParser):
         raise SignReLUError(f"{message[0].upper()}{message[1:]}. See {self.prog} --help.")
 
 
-def _add_settings(parser: Parser, title: str, names: Iterable[str]) -> None:
+def _add_settings(parser: Parser, title: str, names: Iterable[str], defaults: bool = True) -> None:
     """An option left out is absent, so that its default comes from the settings alone."""
     group = parser.add_argument_group(title, argument_default=argparse.SUPPRESS)
     for name in names:
         field, option = Study.model_fields[name], f"--{name.replace('_', '-')}"
-        text = (
-            f"{field.description} [{field.default:.6g}]"
-            if isinstance(field.default, float)
-            else f"{field.description} [{field.default}]".removesuffix(" []")
-        )
+        default = format(field.default, ".6g" if isinstance(field.default, float) else "")
+        text = f"{field.description} [{default}]" if defaults and default else field.description
         if field.annotation is bool:
             group.add_argument(option, action=argparse.BooleanOptionalAction, help=text)
         else:
@@ -111,10 +108,12 @@ def parsers() -> tuple[Parser, dict[str, Parser]]:
         "study", "Run or resume the book's studies; with no name, list what each lacks."
     )
     study.add_argument("names", nargs="*", metavar="NAME", help="Studies, or all.")
+    _add_settings(study, "only a part of it [the protocol's whole]", ["seeds", "steps"], False)
     _add_settings(study, "where to train", Execution.model_fields)
 
     publish = command("publish", "Copy a study's finished runs from your store into data/runs.")
     publish.add_argument("names", nargs="+", metavar="NAME", help="Studies, or all.")
+    _add_settings(publish, "only a part of it [the protocol's whole]", ["seeds", "steps"], False)
 
     bench = command("bench", "Time training beside its peers.")
     bench.add_argument("-o", "--output", type=Path, metavar="JSON", help="Save the timings.")

@@ -128,15 +128,17 @@ def study(options: Namespace) -> None:
 
 
 def publish(options: Namespace) -> None:
+    from signrelu.publish.readme_figure import write_readme_figure
     from signrelu.studies import publish_study
 
     for name in _study_names(options.names):
-        print(f"{name}: {publish_study(name)} added")
+        print(f"{name}: {publish_study(name, _given(options))} added")
+    write_readme_figure()
 
 
 def bench(options: Namespace) -> None:
+    from signrelu.bench.readings import as_text
     from signrelu.bench.suite import Options, run_benchmark
-    from signrelu.bench.tables import as_text
 
     _require_writable(options.output)
     chosen = {k: v for k, v in vars(options).items() if k in Options.model_fields and v is not None}

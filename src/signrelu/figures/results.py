@@ -149,23 +149,3 @@ def by_category(
         axes.set(xlabel=xlabel, ylabel=ylabel)
         legend(figure, shown)
     return figure
-
-
-def by_layer(layers: pd.DataFrame, measure: str, ylabel: str, looks: Looks) -> Figure:
-    """A probe's measure over training, with a panel for each layer."""
-    names = layers["layer"].unique()
-    rows = -(-len(names) // 4)
-    with panels(4, rows, 0.7 + 2.1 * rows, sharey=True) as (figure, grid):
-        for axes, name in zip(grid, names, strict=False):
-            banded(
-                axes,
-                layers[(layers["layer"] == name) & (layers["step"] > 0)],
-                "step",
-                measure,
-                looks,
-            )
-            step_axis(axes)
-            axes.set(title=name, ylabel=ylabel)
-            axes.tick_params("x", labelsize="x-small")
-        legend(figure, looks)
-    return figure

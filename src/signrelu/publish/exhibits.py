@@ -1,12 +1,15 @@
 """The captioned figures that several chapters, and a user's report, have in common."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
 
 from signrelu.analysis import tables
 from signrelu.comparison import Comparison
-from signrelu.figures import results
+from signrelu.figures import mechanisms, results
 from signrelu.figures.activations import curve_and_derivative
-from signrelu.figures.style import looks
+from signrelu.figures.style import looks, plain
 from signrelu.publish.html import Exhibit
 from signrelu.settings.activations import Activation
 
@@ -44,10 +47,38 @@ def paired_differences(result: Comparison) -> Exhibit:
     )
 
 
+def by_category(
+    result: Comparison, table: pd.DataFrame, axes: dict[str, str], name: str, caption: str
+) -> Exhibit:
+    """`axes` maps the columns for x and for y to their labels."""
+    (x, xlabel), (y, ylabel) = axes.items()
+    return Exhibit(
+        results.by_category(table, x, y, looks(result.activations), xlabel, ylabel),
+        name,
+        f"{caption}: {result.title}. Dots are means over seeds, with 95% t intervals.",
+        f"{ylabel} against {xlabel.lower()}, for each activation.",
+        table,
+    )
+
+
+def accuracy_by_group(groups: Mapping[str, Comparison], axis: str) -> Exhibit:
+    parts = [tables.finals(result.records).assign(group=name) for name, result in groups.items()]
+    axes = {"group": axis, "test_accuracy": "Accuracy (%)"}
+    first = next(iter(groups.values()))
+    return by_category(first, pd.concat(parts), axes, "by-group", "Accuracy at the last step")
+
+
+def class_differences(result: Comparison) -> Exhibit:
+    baseline = result.activations[0].label
+    table = results.with_lead(tables.per_class(result.records), baseline, "class")
+    axes = {"class": "Class", "lead": f"Lead over {plain(baseline)} (points)"}
+    return by_category(result, table, axes, "by-class", "Paired differences within each class")
+
+
 def probe(result: Comparison, measure: str, axis: str, caption: str) -> Exhibit:
     layers = tables.layers(result.records)[["label", "seed", "step", "layer", measure]]
     return Exhibit(
-        results.by_layer(layers, measure, axis, looks(result.activations)),
+        mechanisms.by_layer(layers, measure, axis, looks(result.activations)),
         f"{measure}-by-layer",
         f"{caption}: {result.title}. {BANDS}",
         f"{axis} against training step, in a panel for each hidden layer.",
@@ -55,6 +86,7 @@ def probe(result: Comparison, measure: str, axis: str, caption: str) -> Exhibit:
     )
 
 
-def dead_units(result: Comparison) -> Exhibit:
-    caption = "Channels whose slope is below 0.01 on all of 256 training images"
-    return probe(result, "dead", "Dead channels (%)", caption)
+def dead_units(result: Comparison, group: str = "") -> Exhibit:
+    caption = f"Channels whose slope is below 0.01 on all of 256 images{group and ', at '}{group}"
+    exhibit = probe(result, "dead", "Dead channels (%)", caption)
+    return exhibit._replace(name=exhibit.name + re.sub(r"\W+", "-", group and f" {group}"))

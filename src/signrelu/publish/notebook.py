@@ -7,9 +7,13 @@ from typing import Any
 import pandas as pd
 from IPython.display import display
 
+from signrelu import studies
+from signrelu.analysis import wording
+from signrelu.comparison import Comparison
 from signrelu.figures.style import rendered
-from signrelu.publish import html
+from signrelu.publish import html, reference
 from signrelu.settings.notebooks import NOTEBOOKS, parameters
+from signrelu.settings.study import Study
 
 PARAMETER_CELL = "# Parameters"  # how ours starts, and the one that Papermill injects
 
@@ -20,7 +24,7 @@ def defaults(notebook: str) -> Any:
 
 def read_parameters(notebook: str, namespace: dict[str, Any]) -> Any:
     """Validate the notebook's parameters. Papermill itself only warns of a misspelt one."""
-    names = set(NOTEBOOKS[notebook][0].model_fields) & set(namespace)
+    names = set(NOTEBOOKS[notebook].names) & set(namespace)
     for cell in [c for c in namespace.get("In", []) if c.startswith(PARAMETER_CELL)][-1:]:
         assignments = [line for line in ast.parse(cell).body if isinstance(line, ast.Assign)]
         names |= {ast.unparse(target) for line in assignments for target in line.targets}
@@ -37,13 +41,25 @@ def _show_progress_in_terminal(namespace: dict[str, Any]) -> None:
         sys.stderr = open(terminal, "w", buffering=1, encoding="utf-8", closefd=False)  # noqa: SIM115
 
 
-def _show(markup: str, text: str, **others: Any) -> None:
-    display({"text/html": markup, "text/plain": text, **others}, raw=True)
+def groups_of(notebook: str, settings: Study) -> dict[str, Comparison]:
+    """The runs of the notebook's study, by group. Whatever is missing is trained."""
+    return studies.run_study(NOTEBOOKS[notebook].study, dict(settings))
+
+
+def runs_of(notebook: str, settings: Study) -> Comparison:
+    (result,) = groups_of(notebook, settings).values()
+    return result
+
+
+def _show(markup: str, text: str, role: str = "", facts: Any = True, **others: Any) -> None:
+    """`role` and `facts` let the book's first page quote a chapter."""
+    shown = {"text/html": markup, "text/plain": text, **others}
+    display(shown, raw=True, metadata={"signrelu": {role: facts}} if role else {})
 
 
 def say(*sentences: str, role: str = "") -> None:
-    text = " ".join(s if s.endswith((".", ":")) else f"{s}." for s in sentences)
-    _show(html.paragraph(text, role), text)
+    text = " ".join(sentences)
+    _show(html.paragraph(text, role), text, role)
 
 
 def answer(*sentences: str) -> None:
@@ -55,10 +71,33 @@ def note(*sentences: str) -> None:
     say(*sentences, role="note")
 
 
+def show_standing(notebook: str, settings: Study) -> None:
+    """Say so if these runs are not the ones that the protocol fixed."""
+    if changes := studies.departures(NOTEBOOKS[notebook].study, settings):
+        told = f"Provisional: these runs are not the study as it was fixed ({'; '.join(changes)})."
+        say(told, role="provisional")
+
+
+def show_sources(*results: Comparison) -> None:
+    note(*wording.provenance([outcome for result in results for outcome in result.outcomes]))
+
+
 def show_table(rows: pd.DataFrame, caption: str = "") -> None:
     _show(html.table(rows, caption), rows.to_string(index=False))
 
 
+def show_formulas() -> None:
+    _show(reference.activations(), "Each activation's formula")
+
+
+def show_verdicts(judged: pd.DataFrame, caption: str) -> None:
+    if len(judged):
+        rows = wording.contrast_table(judged)
+        main = rows.iloc[0].astype(str).to_dict() | {"Effect": wording.size(judged.iloc[0])}
+        facts = main | {"Other comparisons": wording.tally(judged[1:])}
+        _show(html.table(rows, caption), rows.to_string(index=False), "verdicts", facts)
+
+
 def show(exhibit: html.Exhibit) -> None:
     picture = {"image/png": rendered(exhibit.figure, "png")}
-    _show(html.figure(exhibit), exhibit.caption, **picture)
+    _show(html.figure(exhibit), exhibit.caption, "figure", **picture)

@@ -9,16 +9,18 @@ only if it was trained with `fresh`, in two precisions, or to a step that a long
 
 import io
 import json
+import os
 import shutil
 import sys
 import tempfile
 import time
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
+from unittest.mock import patch
 
 from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import ValidationError
@@ -163,6 +165,13 @@ class Store:
         )
         for older in set(folder.glob(f"{attempt.name}-*.checkpoint")) - {newest}:
             older.unlink()
+
+
+@contextmanager
+def runs_kept_apart() -> Iterator[None]:
+    """Put an empty store in place of the user's, here and in the processes started meanwhile."""
+    with tempfile.TemporaryDirectory() as empty, patch.dict(os.environ, SIGNRELU_RUNS=empty):
+        yield
 
 
 def step_of(checkpoint: Path) -> int:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -38,35 +39,78 @@ class Gallery(Curve):
     seed: Whole = Field(0, ge=0, description="Seed of the worked examples' points.")
 
 
+class Boundaries(Settings):
+    units: Whole = Field(4, ge=1, le=256, description="Hidden units in the drawn networks.")
+    seed: Whole = Field(0, ge=0, description="Seed of their weights.")
+
+
 class Speed(Settings):
     benchmark: str = Field(
         "", description="A file from signrelu bench; empty for the published one."
     )
 
 
-def _of(protocol: str) -> tuple[type[Settings], dict[str, Any]]:
-    return Study, PROTOCOLS[protocol].shared
+@dataclass(frozen=True)
+class Notebook:
+    model: type[Settings]
+    defaults: dict[str, Any] = field(default_factory=dict)
+    study: str = ""  # the protocol whose runs it shows
+    follows_book: bool = True  # whether `signrelu book -p` reaches it
+
+    @property
+    def names(self) -> list[str]:
+        """Its parameters, those that readers change most first."""
+        varied = PROTOCOLS[self.study].varied if self.study else set()
+        order = dict.fromkeys(
+            ["activations", "seeds", "steps", "dataset", *self.model.model_fields]
+        )
+        return [name for name in order if name in self.model.model_fields and name not in varied]
 
 
-NOTEBOOKS: dict[str, tuple[type[Settings], dict[str, Any]]] = {
-    "index": _of("headline"),
-    "architectures": (Architecture, {}),
-    "relu": (Curve, {}),
-    "softsign": (Curve, {}),
-    "signrelu": (SignReLUCurve, {}),
+# The part of a study that is published, while the rest has still to run.
+PUBLISHED_PART: dict[str, dict[str, Any]] = {"headline": {"seeds": 3, "steps": 5000}}
+
+
+def _of(study: str, follows_book: bool = True) -> Notebook:
+    defaults = PROTOCOLS[study].shared | PUBLISHED_PART.get(study, {})
+    return Notebook(Study, defaults, study, follows_book)
+
+
+_DEMONSTRATION = {
+    "activations": "relu,signrelu",
+    "dataset": "digits",
+    "seeds": 3,
+    "steps": 250,
+    "batch_size": 32,
+    "lr": 0.05,
+    "workers": 1,
+}
+NOTEBOOKS = {
+    "architectures": Notebook(Architecture),
+    "relu": Notebook(Curve),
+    "softsign": Notebook(Curve),
+    "signrelu": Notebook(SignReLUCurve),
     "accuracy": _of("headline"),
-    "try_it": (
-        Study,
-        {
-            "activations": "relu,signrelu",
-            "dataset": "digits",
-            "seeds": 3,
-            "steps": 250,
-            "batch_size": 32,
-            "lr": 0.05,
-            "workers": 1,
-        },
-    ),
+    "full_length": _of("full_length"),
+    "convergence": _of("headline"),
+    "parameter": _of("parameter"),
+    "dead_units": _of("learning_rate"),
+    "mean_shift": _of("headline"),
+    "sparsity": _of("sparsity"),
+    "depth": _of("depth"),
+    "saturation": _of("softsign"),
+    "faults": _of("headline"),
+    "tanh": _of("tanh"),
+    "mathematics": Notebook(Boundaries),
+    "neurons": Notebook(Gallery, follows_book=False),
+    "learning_rate": _of("learning_rate"),
+    "rivals": _of("rivals"),
+    "carry_over": _of("carry_over"),
+    "leaderboard": _of("leaderboard"),
+    "try_it": Notebook(Study, _DEMONSTRATION, follows_book=False),
+    "baseline": _of("tutorial", follows_book=False),
+    "precision": _of("precision", follows_book=False),
+    "speed": Notebook(Speed),
 }
 
 
@@ -74,8 +118,10 @@ def parameters(notebook: str, given: Mapping[str, Any]) -> Any:
     """The notebook's settings, validated, with `given` in place of their defaults."""
     if notebook not in NOTEBOOKS:
         raise unknown("notebook", notebook, NOTEBOOKS)
-    model, defaults = NOTEBOOKS[notebook]
-    return model.checked({**defaults, **given})
+    entry = NOTEBOOKS[notebook]
+    for name in given.keys() & entry.model.model_fields.keys() - set(entry.names):
+        raise SignReLUError(f"{name} is what the {notebook} notebook varies, so it cannot be set.")
+    return entry.model.checked({**entry.defaults, **given})
 
 
 def parameter_name(typed: str) -> str:

@@ -1,6 +1,9 @@
-"""The book's studies: arms, seeds, endpoints and margins, each fixed before its first run."""
+"""The book's studies: arms, seeds, endpoints and margins, each fixed before its first run.
 
-from dataclasses import dataclass
+Where a claim is about one activation, that is the last one listed.
+"""
+
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from signrelu.settings.activations import BUILTINS
@@ -26,6 +29,14 @@ class Protocol:
     groups: dict[str, dict[str, Any]]  # by label; each overrides `shared`
     shared: dict[str, Any]
     tuning: Tuning | None = None
+    fewer_seeds: dict[str, int] = field(default_factory=dict)  # arms with only the first few
+
+    @property
+    def varied(self) -> set[str]:
+        """The settings that the study itself decides, in every group."""
+        return set.intersection(*map(set, self.groups.values())) | (
+            {"lr"} if self.tuning else set()
+        )
 
 
 _PAIR = "relu,signrelu"
@@ -43,17 +54,15 @@ PROTOCOLS = {
     "full_length": Protocol(
         "Does any lead last to the tutorial's full length?",
         "Test accuracy at the last step.",
-        {
-            "pair": {"activations": _PAIR, "seeds": 8},
-            "softsign": {"activations": "softsign", "seeds": 3},
-        },
-        {"steps": 60_000},
+        {"": {}},
+        {"activations": "relu,softsign,signrelu", "seeds": 8, "steps": 60_000},
+        fewer_seeds={"softsign": 3},
     ),
     "rivals": Protocol(
         "Is SignReLU any different from ELU or leaky ReLU?",
         "Test accuracy at the last step.",
         {"": {}},
-        {"activations": "signrelu,elu,leaky_relu", "seeds": 10, "steps": 5000},
+        {"activations": "elu,leaky_relu,signrelu", "seeds": 10, "steps": 5000},
     ),
     "learning_rate": Protocol(
         "Is SignReLU's lead only a better-suited learning rate?",
@@ -115,7 +124,7 @@ PROTOCOLS = {
         "The first layer's gradient norm over the last's, before training.",
         {"": {}},
         {
-            "activations": "relu,signrelu,softsign,tanh,sigmoid",
+            "activations": "sigmoid,tanh,softsign,signrelu,relu",
             "seeds": 5,
             "steps": 1000,
             "network": "deep",
@@ -133,7 +142,7 @@ PROTOCOLS = {
         "Does ReLU train six times faster than tanh? (claim 10)",
         "Steps to 25% training error, with no regularisation; the ratio is held against 6.",
         {"": {}},
-        {"activations": "relu,tanh", "seeds": 3, "steps": 3000, **_UNREGULARISED},
+        {"activations": "tanh,relu", "seeds": 3, "steps": 3000, **_UNREGULARISED},
         Tuning((0.03, 0.1, 0.3), 1500, "train_accuracy"),
     ),
     "tutorial": Protocol(

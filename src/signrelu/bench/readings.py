@@ -1,6 +1,8 @@
 """A benchmark as tables to read."""
 
 import math
+from collections.abc import Sequence
+from statistics import median
 
 import pandas as pd
 
@@ -8,6 +10,9 @@ from signrelu.analysis.wording import counted, number
 from signrelu.bench import cases
 from signrelu.bench.commands import COMMAND, PEAK_MEMORY
 from signrelu.bench.result import OURS, PLAIN, RELU, TF_FLOAT32, WHERE, Benchmark, Timing
+from signrelu.record import Record
+from signrelu.runs.store import Store
+from signrelu.settings.recipe import Recipe
 
 
 def machine(result: Benchmark) -> str:
@@ -44,6 +49,33 @@ def speed_ups(result: Benchmark) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=names).round({"Ours (ms)": 1, "Peer (ms)": 1, "Speed-up": 2})
 
 
+def headline(result: Benchmark) -> list[str]:
+    return [
+        f"{row['Work']}, with {row['Activation']}: {row['Ours (ms)']} ms a step, "
+        f"{row['Speed-up']:.1f} times the speed of the fastest peer."
+        for row in speed_ups(result).to_dict("records")
+        if row["Work"] in (cases.ONE_RUN, cases.MANY_RUNS)
+    ]
+
+
+def step_seconds(result: Benchmark, runs: Sequence[Record]) -> dict[str, float]:
+    """By label. Empty unless the benchmark timed the step of every one of `runs`."""
+    labels = [run.spec.activation.label for run in runs]
+    found = {label: result.seconds(cases.ONE_RUN, label) for label in labels}
+    timed = Recipe().model_dump(include={"batch_size", "optimizer", "network", "order", "norm"})
+    is_timed = all(run.spec.recipe.model_dump(include=set(timed)) == timed for run in runs)
+    return found if is_timed and not any(map(math.isnan, found.values())) else {}
+
+
+def evaluation_share() -> str:
+    """From the published runs' own clocks."""
+    ends = [run.final for _, whole in Store.published().records() if (run := whole.at(10_000))]
+    if not ends:
+        return "No published run has 10,000 steps, so the cost of evaluation is not shown."
+    share = median(end.evaluation_seconds / end.train_seconds for end in ends)
+    return f"Evaluation and probes take {share:.1%} of a 10,000-step run (median of {len(ends)})."
+
+
 def steps(result: Benchmark) -> pd.DataFrame:
     rows = [
         (t.work, t.subject, t.contender, f"{1e3 * t.seconds:.1f}", _spread(t))
@@ -52,6 +84,17 @@ def steps(result: Benchmark) -> pd.DataFrame:
         for t in _training(result)
     ]
     return pd.DataFrame(rows, columns=["Work", "Activation", "Contender", "Step (ms)", "Range"])
+
+
+def rounds(result: Benchmark) -> pd.DataFrame:
+    """A row for each round of one run of ReLU and SignReLU."""
+    rows = [
+        (t.subject, t.contender, 1e3 * seconds)
+        for t in result.timings
+        if t.work == cases.ONE_RUN and t.subject in cases.PAIR
+        for seconds in t.rounds
+    ]
+    return pd.DataFrame(rows, columns=["label", "contender", "milliseconds"])
 
 
 def _spread(timing: Timing) -> str:
