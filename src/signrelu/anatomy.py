@@ -38,7 +38,7 @@ def layer_shapes(classes: int = 10, order: str = "paper") -> pd.DataFrame:
     """Each stage of the network: its kind, the shape of its output, and its parameters."""
     network = build_network(torch.nn.ReLU, Recipe.checked({"order": order}), 0, classes)
     x = torch.zeros(1, *INPUT)
-    rows = [("input", "input", INPUT, 0)]
+    rows = [("input", "input", tuple[int, ...](INPUT), 0)]
 
     def note(name: str, kind: str, *parameters: torch.Tensor) -> None:
         rows.append((name, kind, tuple(x.shape[1:]), sum(p.numel() for p in parameters)))
@@ -48,9 +48,9 @@ def layer_shapes(classes: int = 10, order: str = "paper") -> pd.DataFrame:
         is_conv = isinstance(layer, Conv)
         note(name, "convolution" if is_conv else "fully connected", layer.weight, layer.bias)
         if isinstance(layer, Conv):
-            stages = [("pool", "pooling", max_pool), ("norm", "normalisation", layer.norm)]
-            for prefix, kind, stage in stages[:: -1 if layer.norm_first else 1]:
-                x = stage(x)
+            stages = [("pool", "pooling"), ("norm", "normalisation")]
+            for prefix, kind in stages[:: -1 if layer.norm_first else 1]:
+                x = max_pool(x) if prefix == "pool" else layer.norm(x)
                 note(prefix + name[-1], kind)
     x = network.logits(x)
     note("softmax", "softmax", network.weight, network.bias)

@@ -16,7 +16,7 @@ from signrelu.bench.counts import counts
 from signrelu.bench.result import OURS, TF_BFLOAT16, TF_FLOAT32, Benchmark
 from signrelu.datasets import sources
 from signrelu.errors import SignReLUError
-from signrelu.settings.base import Settings, Whole, items
+from signrelu.settings.base import Settings, Whole, as_typed, items
 from signrelu.settings.study import Execution
 from signrelu.training import hardware
 
@@ -24,7 +24,7 @@ Part = Literal["step", "variants", "activation", "commands"]
 
 
 class Options(Settings):
-    only: Annotated[tuple[Part, ...], BeforeValidator(items)] = Field(
+    only: Annotated[tuple[Part, ...], BeforeValidator(items)] = as_typed(
         "step,variants,activation,commands", min_length=1
     )
     rounds: Whole = Field(7, ge=1, le=1000)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import chain, cycle, repeat
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -36,11 +37,11 @@ def training_step(
     recipe, function = Recipe(), as_usually_written(activation)
     network = plain_network(lambda: Function(function)).to(device)
     if switches:
-        network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        network.to(memory_format=torch.channels_last)
         network.compile(mode="reduce-overhead" if device.type == "cuda" else None, dynamic=False)
     weights = dict(network.named_parameters())
     decayed = [weights.pop(f"{name}.weight") for name in ("local3", "local4")]
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": decayed, "weight_decay": recipe.weight_decay},
         {"params": weights.values()},
     ]

@@ -87,8 +87,9 @@ def _is_plain(change: Tensor) -> bool:
 
 def _number_if_free(a: float | Tensor) -> float | Tensor:
     """A lone CPU `a` as a number, which the fused kernels need, unless a graph is being built."""
-    is_lone = isinstance(a, Tensor) and a.is_cpu and a.dim() == 0
-    return float(a.detach()) if is_lone and not torch.is_grad_enabled() else a
+    if isinstance(a, Tensor) and a.is_cpu and a.dim() == 0 and not torch.is_grad_enabled():
+        return float(a.detach())
+    return a
 
 
 class _SignReLU(torch.autograd.Function):

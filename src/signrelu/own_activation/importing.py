@@ -17,7 +17,7 @@ from signrelu.errors import SignReLUError, unknown
 from signrelu.settings.activations import IN_FILE
 
 _LIBRARY_FOLDERS = [
-    Path(folder).resolve()
+    Path(str(folder)).resolve()
     for folder in (
         sysconfig.get_path("stdlib"),
         *site.getsitepackages(),

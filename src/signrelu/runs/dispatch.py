@@ -124,7 +124,7 @@ class Dispatcher:
         job.attempt = resumed or Attempt.new(job.precisions[0])
         if resumed:
             self.bar.write(f"Continuing {spec} from step {resumed.step}.", file=sys.stderr)
-            self.bar.total -= resumed.step
+            self._spare(resumed.step)
             job.shown = resumed.step
         return True
 
@@ -158,8 +158,12 @@ class Dispatcher:
         self.bar.update(step - job.shown)
         job.shown = step
 
+    def _spare(self, steps: int) -> None:
+        """Take off the progress bar steps that this command will not train."""
+        self.bar.total = (self.bar.total or 0) - steps
+
     def _end(self, job: Job, outcome: Outcome) -> None:
         assert job.lock
         job.lock.release()
-        self.bar.total -= job.request.steps - job.shown
+        self._spare(job.request.steps - job.shown)
         job.outcome, job.attempt, job.lock = outcome, None, None

@@ -4,7 +4,7 @@ import numbers
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from signrelu.errors import SignReLUError, unknown
 
@@ -42,6 +42,11 @@ Whole = Annotated[int, BeforeValidator(_number)]
 AnyCase = BeforeValidator(_word)
 
 
+def as_typed(default: object, **rules: Any) -> Any:
+    """A field whose default is written as a user would type it, and is read in the same way."""
+    return Field(default, **rules)
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True, defer_build=True
@@ -58,5 +63,5 @@ class Settings(BaseModel):
         except ValidationError as error:
             problem = error.errors()[0]
             reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
-            name = problem["loc"][0]
-            raise SignReLUError(f"{name}: {reason} (got {problem['input']!r}).") from None
+            setting = problem["loc"][0]
+            raise SignReLUError(f"{setting}: {reason} (got {problem['input']!r}).") from None

@@ -10,7 +10,7 @@ import yaml
 from pydantic import BeforeValidator, Field
 
 from signrelu.errors import SignReLUError, unknown
-from signrelu.settings.base import AnyCase, Real, Settings, Whole, items
+from signrelu.settings.base import AnyCase, Real, Settings, Whole, as_typed, items
 from signrelu.settings.protocols import PROTOCOLS
 from signrelu.settings.study import Activations, Study
 
@@ -27,13 +27,13 @@ class Curve(Settings):
 
 
 class SignReLUCurve(Curve):
-    a: Annotated[tuple[Real, ...], BeforeValidator(items)] = Field(
+    a: Annotated[tuple[Real, ...], BeforeValidator(items)] = as_typed(
         "0,0.25,0.5,1,2", min_length=1, max_length=8, description="The values of a to draw."
     )
 
 
 class Gallery(Curve):
-    activations: Activations = Field(
+    activations: Activations = as_typed(
         PROTOCOLS["leaderboard"].shared["activations"], description="The activations to draw."
     )
     seed: Whole = Field(0, ge=0, description="Seed of the worked examples' points.")
@@ -139,7 +139,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
         ) from None
     if not isinstance(values, dict):
         raise SignReLUError(f"{path} should hold lines such as 'steps: 2000'.")
-    keys = [key.value for key, _ in yaml.compose(content, yaml.BaseLoader).value] if values else []
+    tree = yaml.compose(content, yaml.BaseLoader)  # loading keeps only the last of a repeated key
+    keys = [key.value for key, _ in tree.value] if tree and values else []
     for name, times in Counter(map(parameter_name, keys)).items():
         if times > 1:
             raise SignReLUError(f"{path} sets {name} {times} times.")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from signrelu.settings.activations import Activation, parse_activations
-from signrelu.settings.base import AnyCase, Real, Settings, Whole, items
+from signrelu.settings.base import AnyCase, Real, Settings, Whole, as_typed, items
 from signrelu.settings.recipe import Recipe
 
 MOST_SEEDS = 1000
@@ -67,10 +67,10 @@ class Execution(Settings):
 class Study(Execution, Recipe):
     """Each activation is trained with each seed."""
 
-    activations: Activations = Field(
+    activations: Activations = as_typed(
         "relu,softsign,signrelu", description="Activations; the first is the baseline."
     )
-    seeds: Seeds = Field(5, description="A count, or a list such as 0,1,2.")
+    seeds: Seeds = as_typed(5, description="A count, or a list such as 0,1,2.")
     steps: Whole = Field(5000, ge=1, le=MOST_STEPS, description="Training steps in each run.")
     dataset: Annotated[str, BeforeValidator(str)] = Field(
         "cifar10", description="cifar10, fashion_mnist, digits, an image folder or an .npz file."

@@ -75,7 +75,7 @@ def _noisy_inputs(network: Network, images: Tensor, level: float, draws: Draws) 
 def _noisy_weights(network: Network, images: Tensor, level: float, draws: Draws) -> Tensor:
     noisy = copy.deepcopy(network)
     for layer in noisy.layers():
-        layer.weight += level * layer.weight.std() * _normal(draws, layer.weight)
+        layer.weight.add_(level * layer.weight.std() * _normal(draws, layer.weight))
     logits: Tensor = noisy(images)
     return logits
 

@@ -64,7 +64,7 @@ def _loader(width: int) -> Any:
     @intrinsic
     def load(_: Any, array: Any, index: Any) -> Any:
         def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-            raw = builder.load(_pointer(context, builder, array, *args, width), align=1)
+            raw = builder.load(_pointer(context, builder, array, args[0], args[1], width), align=1)
             if array.dtype == types.float32:
                 return raw
             bits = builder.zext(raw, ir.VectorType(WORD, width))
@@ -85,9 +85,8 @@ def scalar(_: Any, array: Any, index: Any) -> Any:
     """One element."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        raw = builder.extract_element(
-            builder.load(_pointer(context, builder, array, *args, 1), align=1), WORD(0)
-        )
+        pointer = _pointer(context, builder, array, args[0], args[1], 1)
+        raw = builder.extract_element(builder.load(pointer, align=1), WORD(0))
         if array.dtype != types.uint16:
             return raw
         return builder.bitcast(builder.shl(builder.zext(raw, WORD), WORD(16)), FLOAT)

@@ -142,8 +142,9 @@ def from_waves(waves: Tensor, turn: float, bias: Tensor) -> Tensor:
 def filter_basis(dtype: torch.dtype) -> Tensor:
     """(294, 25): each wave at each tap of the filter, with the inverse transform's scale."""
     taps = 2 - np.arange(5)  # a network's "convolution" is a correlation, so they run backwards
+    signs, phases = np.array([1, -1]), np.array([0, 2, -2]) * np.pi / 3
     down, across, sign, phase, row, column = np.ix_(
-        FREQUENCIES, FREQUENCIES, [1, -1], np.array([0, 2, -2]) * np.pi / 3, taps, taps
+        FREQUENCIES, FREQUENCIES, signs, phases, taps, taps
     )
     basis = np.cos(down * row + sign * across * column + phase) * (4 / 3) * 2 / PERIOD**2
     return torch.from_numpy(basis.reshape(WAVES, 25)).to(dtype)
