@@ -18,7 +18,6 @@ dependencies:
   - pillow>=11
   - platformdirs>=4
   - pooch>=1.8
-  - psutil>=6
   - pydantic>=2.9
   - pyyaml>=6
   - scikit-learn>=1.5

@@ -3,13 +3,13 @@
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
 from typing import Protocol
 
 import loky
-import psutil
 
 from signrelu.datasets.images import Dataset
 from signrelu.record import Record
@@ -19,6 +19,7 @@ from signrelu.training.loop import Stretch, advance
 
 Progress = Future[tuple[Record, bytes]]
 OnStep = Callable[[int], None]
+_NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}  # a worker keeps freed memory on purpose
 
 
 class Workers(Protocol):
@@ -60,7 +61,8 @@ _worker_data: list[Dataset] = []
 
 def _start_worker(data: Dataset, parent: int) -> None:
     def die_with_parent() -> None:
-        psutil.Process(parent).wait()
+        while os.getppid() == parent:
+            time.sleep(0.5)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to report
@@ -97,7 +99,7 @@ class Processes:
             self.latest[slot].exception(), loky.BrokenProcessPool
         ):
             self.pools[slot] = loky.ProcessPoolExecutor(
-                1, initializer=_start_worker, initargs=(self.data, os.getpid())
+                1, initializer=_start_worker, initargs=(self.data, os.getpid()), env=_NO_RESTARTS
             )
         there = replace(stretch, device=self.devices[slot], threads=self.threads)
         self.latest[slot] = self.pools[slot].submit(_advance_in_worker, there)
