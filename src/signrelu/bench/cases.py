@@ -30,9 +30,15 @@ class Case:
     size: int = 128  # images in a batch, or elements in a tensor
 
 
-def steps(on_gpu: bool) -> list[Case]:
-    peers = (PLAIN, STOCK, LOADER) if on_gpu else (PLAIN, STOCK, TF_FLOAT32, TF_BFLOAT16)
-    entrants = [(ONE_RUN, name) for name in (OURS, *peers)] + [(MANY_RUNS, OURS), (FLOAT32, OURS)]
+def peers(on_gpu: bool, has_bfloat16: bool) -> list[str]:
+    """The one expected to be fastest is last."""
+    if on_gpu:
+        return [PLAIN, LOADER, STOCK]
+    return [PLAIN, STOCK, TF_FLOAT32] + [TF_BFLOAT16] * has_bfloat16
+
+
+def steps(rivals: list[str]) -> list[Case]:
+    entrants = [(ONE_RUN, name) for name in (OURS, *rivals)] + [(MANY_RUNS, OURS), (FLOAT32, OURS)]
     return [
         *(Case(work, label, name, PAIR[label]) for label in PAIR for work, name in entrants),
         Case(ONE_RUN, "Softsign", OURS, "softsign"),
@@ -41,8 +47,8 @@ def steps(on_gpu: bool) -> list[Case]:
     ]
 
 
-def variants(on_gpu: bool) -> list[Case]:
-    names = (OURS, PLAIN) if on_gpu else (OURS, PLAIN, TF_BFLOAT16)
+def variants(rivals: list[str]) -> list[Case]:
+    names = (OURS, PLAIN, rivals[-1])
     return [
         *(
             Case(f"Batch {size}", "SignReLU", name, "signrelu", size)

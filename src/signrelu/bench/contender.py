@@ -80,14 +80,13 @@ def step_for(case: Case, dataset: str, device: torch.device) -> Step:
     if case.contender == OURS:
         return _our_step(case, dataset, device, dtype)
     switches = case.contender == STOCK
-    if switches:
-        hardware.precisions(str(device), "bfloat16")
     batches = (
         torch_peers.loader_batches(_data(dataset).train, case.size)
         if case.contender == LOADER
         else torch_peers.ready_batches(ready(dataset, case.size, device), switches)
     )
-    return torch_peers.training_step(case.activation, batches, device, switches)
+    halves = switches and dtype == torch.bfloat16
+    return torch_peers.training_step(case.activation, batches, device, switches, halves)
 
 
 def seconds_per_step(step: Step, seconds: float, device: torch.device) -> float:

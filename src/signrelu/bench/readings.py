@@ -9,7 +9,7 @@ import pandas as pd
 from signrelu.analysis.wording import counted, number
 from signrelu.bench import cases
 from signrelu.bench.commands import COMMAND, PEAK_MEMORY
-from signrelu.bench.result import OURS, PLAIN, RELU, TF_FLOAT32, WHERE, Benchmark, Timing
+from signrelu.bench.result import OURS, PLAIN, RELU, STOCK, TF_FLOAT32, WHERE, Benchmark, Timing
 from signrelu.record import Record
 from signrelu.runs.store import Store
 from signrelu.settings.recipe import Recipe
@@ -27,13 +27,14 @@ def _training(result: Benchmark) -> list[Timing]:
 def _fastest_peer(result: Benchmark, ours: Timing) -> Timing | None:
     borrows = ours.work in (cases.MANY_RUNS, cases.FLOAT32, cases.LATE)
     work = cases.ONE_RUN if borrows else ours.work
+    in_float32 = [PLAIN, TF_FLOAT32] + [STOCK] * (result.precision == "float32")
     peers = [
         peer
         for peer in result.timings
         if (peer.work, peer.subject) == (work, ours.subject)
         and peer.contender != OURS
         and peer.rounds
-        and (ours.work != cases.FLOAT32 or peer.contender in (PLAIN, TF_FLOAT32))
+        and (ours.work != cases.FLOAT32 or peer.contender in in_float32)
     ]
     return min(peers, key=lambda peer: peer.seconds, default=None)
 

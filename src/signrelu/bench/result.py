@@ -11,7 +11,7 @@ from signrelu.errors import SignReLUError
 OURS = "signrelu"
 PLAIN = "PyTorch, as usually written"
 LOADER = "PyTorch, with a torchvision DataLoader"
-STOCK = "PyTorch, channels-last, bfloat16, compiled"
+STOCK = "PyTorch, with its stock switches"
 TF_FLOAT32, TF_BFLOAT16 = "TensorFlow, float32", "TensorFlow, bfloat16"
 WHERE, RELU = "torch.where", "torch.relu"
 

@@ -50,9 +50,11 @@ def run_benchmark(options: Options) -> Benchmark:
     device = hardware.devices(Execution.checked({"device": options.device}).device)[0]
     if not shutil.which(options.tensorflow):
         raise SignReLUError(f"tensorflow: {options.tensorflow} is not a Python program.")
+    precision = hardware.precisions(device, "auto")[0]
+    peers = cases.peers(device != "cpu", precision == "bfloat16")
     parts = {
-        "step": cases.steps(device != "cpu"),
-        "variants": cases.variants(device != "cpu"),
+        "step": cases.steps(peers),
+        "variants": cases.variants(peers),
         "activation": cases.activation_alone(),
     }
     entrants = [case for part in dict.fromkeys(options.only) for case in parts.get(part, [])]
@@ -70,7 +72,7 @@ def run_benchmark(options: Options) -> Benchmark:
     return Benchmark(
         hardware=hardware.describe(device),
         cores=hardware.cores(),
-        precision=hardware.precisions(device, "auto")[0],
+        precision=precision,
         dataset=sources.label(sources.identify(options.dataset)),
         versions=hardware.versions() | versions,
         timings=timings,

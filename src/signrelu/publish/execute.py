@@ -24,7 +24,7 @@ class ThisPython(AsyncKernelManager):
         super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
 
     def format_kernel_cmd(self, extra_arguments: list[str] | None = None) -> list[str]:
-        return [*super().format_kernel_cmd(extra_arguments), "--log-level=ERROR"]
+        return [*super().format_kernel_cmd(extra_arguments), "--log-level=CRITICAL"]
 
 
 def run_notebook(notebook: str, given: Mapping[str, Any], output: Path) -> NotebookNode:

@@ -1,0 +1,52 @@
+import base64
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from signrelu import compare
+from signrelu.analysis import wording
+from signrelu.analysis.export import as_csv
+from signrelu.analysis.tables import finals
+from signrelu.runs.requests import Outcome, Request
+from support import made_up, small
+
+
+def test_a_report_is_self_contained_and_ranks_the_published_runs(cli):
+    assert cli("compare relu signrelu --seeds 2 --steps 1000 --report out.html").status == 0
+    page = Path("out.html").read_text()
+    assert page.count("<img") == 3
+    assert {link[:5] for link in re.findall(r'(?:src|href)="([^"]+)', page)} == {"data:"}
+    softsign = finals(compare(["softsign"], seeds=3, steps=1000).records)["test_accuracy"].mean()
+    assert f"{softsign:.2f}" in page.partition("Among the published runs")[2]
+
+
+def test_a_users_name_stays_text():
+    def own(x):
+        return x.tanh()
+
+    own.__name__ = r"=<b>$\oops$</b>"
+    result = small(["relu", own], seeds=2)
+    result.report("out.html")
+    page = Path("out.html").read_text()
+    assert "<b>$" not in page + result._repr_html_()
+    assert r"=&lt;b&gt;$\oops$&lt;/b&gt;" in page
+    first_csv = base64.b64decode(re.search(r"text/csv;base64,([^\"]+)", page)[1]).decode()
+    assert r",'=<b>$\oops$</b>" in first_csv
+
+
+def test_csv_keeps_negative_numbers_as_numbers():
+    assert as_csv(pd.DataFrame({"name": ["-x"], "lead": [-1.5]})) == "name,lead\n'-x,-1.5\n"
+
+
+def test_reused_runs_are_named_with_their_hardware():
+    records = [made_up("relu", 0, {100: 50}, hardware=name) for name in ("GPU A", "CPU B")]
+    request = Request(records[0].spec, 100)
+    outcomes = [
+        Outcome(request, *both) for both in zip(("published", "trained"), records, strict=True)
+    ]
+    assert wording.provenance(outcomes) == [
+        "Reused 1 run from the published runs: GPU A, float32.",
+        "Trained 1 run: CPU B, float32.",
+        "The runs differ in hardware or precision, so their seconds do not compare.",
+    ]

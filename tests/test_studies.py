@@ -1,0 +1,49 @@
+from pathlib import Path
+
+import pytest
+
+from signrelu import SignReLUError, paths, studies
+from signrelu.runs.store import Attempt, Store
+from signrelu.settings.protocols import PROTOCOLS, Protocol, Tuning
+from support import SMALL, made_up
+
+SHARED = SMALL | {"activations": "linear,tanh", "seeds": 2, "steps": 100, "workers": 1}
+
+
+@pytest.fixture(autouse=True)
+def nothing_published(monkeypatch):
+    monkeypatch.setattr(paths, "PUBLISHED_RUNS", Path("published").resolve())
+
+
+def test_a_study_tells_its_cost_first_and_only_publishing_publishes(cli, monkeypatch):
+    monkeypatch.setitem(PROTOCOLS, "toy", Protocol("", "", {"": {}}, SHARED, None, {"tanh": 1}))
+    assert cli("study toy").out.splitlines()[1].split()[:4] == ["toy", "3", "3", "300"]
+    assert cli("study toy").out.splitlines()[1].split()[:4] == ["toy", "3", "0", "0"]
+    assert not paths.PUBLISHED_RUNS.exists()
+    assert [studies.publish_study("toy", {}) for _ in range(2)] == [3, 0]
+    own, published = (
+        {path.relative_to(root): path.read_bytes() for path in root.glob(f"*/{pattern}")}
+        for root, pattern in ((paths.runs_folder(), "*.json"), (paths.PUBLISHED_RUNS, "*"))
+    )
+    assert own == published
+
+
+def test_rates_are_tuned_away_from_the_test_set(monkeypatch):
+    tuning = Tuning((1e-9, 0.03, 1e4), 100, "test_accuracy")
+    shared = SHARED | {"activations": "tanh"}
+    monkeypatch.setitem(PROTOCOLS, "toy", Protocol("", "", {"": {}}, shared, tuning))
+    (result,) = studies.run_study("toy", {}).values()
+    assert [(r.spec.recipe.lr, r.spec.recipe.holdout) for r in result.records] == [
+        (0.03, False)
+    ] * 2
+    assert sum(record.spec.recipe.holdout for _, record in Store.own().records()) == 3
+
+
+def test_a_pair_from_two_machines_is_not_published(monkeypatch):
+    shared = {"activations": "relu,tanh", "seeds": 1, "steps": 100, "dataset": "digits"}
+    monkeypatch.setitem(PROTOCOLS, "toy", Protocol("", "", {"": {}}, shared))
+    for name in ("relu", "tanh"):
+        Store.own().save(Attempt.new("float32"), made_up(name, 0, {100: 50}, hardware=name))
+    with pytest.raises(SignReLUError, match="unlike the other arms"):
+        studies.publish_study("toy", {})
+    assert not paths.PUBLISHED_RUNS.exists()
