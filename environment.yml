@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.11  # unpinned, it takes a Python too new for a recent torch
+  - altair>=5.5
   - cloudpickle>=3
   - filelock>=3.15
   - ipykernel>=6.29
@@ -25,6 +26,7 @@ dependencies:
   - seaborn>=0.13
   - pytorch>=2.11
   - tqdm>=4.66
+  - vl-convert-python>=1.7
   - pip
   - pip:
       - --editable .

@@ -44,5 +44,6 @@ parts:
       - file: manual/your-data
       - file: manual/clusters
       - file: manual/runs
+      - file: manual/check
       - file: manual/reference
       - file: manual/contributing

@@ -1,4 +1,5 @@
 import os
+import shutil
 from typing import NamedTuple
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from signrelu.cli import main
 from signrelu.datasets import builtin
 from signrelu.paths import data_folder
+from signrelu.publish.printing import BROWSERS
 from signrelu.training import hardware
 
 settings.register_profile(
@@ -29,14 +31,17 @@ with hardware.tuned(torch.device("cpu"), 0):  # as a command does, before MKL's 
 
 
 def pytest_addoption(parser):
-    parser.addoption("--require-cifar", action="store_true", help="Fail where CIFAR-10 is missing.")
+    parser.addoption(
+        "--require-all", action="store_true", help="Never skip for lack of data or Chromium."
+    )
 
 
 def pytest_runtest_setup(item):
-    has_cifar = (REAL_DATA / builtin.CIFAR_FOLDER).is_dir()
-    if item.get_closest_marker("cifar") and not has_cifar:
-        stop = pytest.fail if item.config.getoption("--require-cifar") else pytest.skip
+    stop = pytest.fail if item.config.getoption("--require-all") else pytest.skip
+    if item.get_closest_marker("cifar") and not (REAL_DATA / builtin.CIFAR_FOLDER).is_dir():
         stop(f"CIFAR-10 is not in {REAL_DATA}. Set SIGNRELU_DATA.")
+    if item.get_closest_marker("browser") and not any(map(shutil.which, BROWSERS)):
+        stop("Chromium is not on the PATH.")
 
 
 @pytest.fixture(autouse=True)

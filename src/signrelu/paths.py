@@ -14,6 +14,7 @@ BOOK = PROJECT / "book"
 NOTEBOOKS = PROJECT / "notebooks"
 PUBLISHED_RUNS = PROJECT / "data" / "runs"
 PUBLISHED_BENCHMARK = PROJECT / "data" / "benchmark.json"
+EXPECTED = PROJECT / "data" / "expected.json"
 README_FIGURE = PROJECT / "data" / "headline.svg"
 PARTIAL = ".partial-"
 

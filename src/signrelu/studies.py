@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from signrelu import paths
 from signrelu.bench.cases import MANY_RUNS
 from signrelu.bench.result import Benchmark
 from signrelu.comparison import Comparison
@@ -135,8 +134,6 @@ def costs(names: Sequence[str], changes: Mapping[str, Any]) -> str:
 
 def publish_study(name: str, changes: Mapping[str, Any]) -> int:
     """Copy the study's finished runs into the published store. Returns how many were new."""
-    if not paths.IS_CHECKOUT:
-        raise SignReLUError("Runs are published from a checkout of the project.")
     published, added = Store.published(), 0
     for group in known_requests(name, changes):
         kept = [published.find(r.spec, r.steps, r.precision) for r in group]

@@ -7,7 +7,6 @@ import torch
 import torch.nn.functional as F
 from torch.testing import assert_close
 
-from signrelu import compare
 from signrelu.datasets.batches import centre_crops
 from signrelu.training import hardware
 from signrelu.training.evaluation import accuracy_under_faults, refresh_averaged_buffers
@@ -130,14 +129,3 @@ def test_a_step_leaves_no_tensor_on_the_cpu_and_reads_none_back(activation):
     ours.step()
     assert {tensor.device.type for tensor in (*ours.batches[1], ours.recent)} == {"meta"}
     assert ours.steps == 1
-
-
-@pytest.mark.cifar
-def test_real_training_follows_the_published_run():
-    settings = {"steps": 250, "seeds": 1}
-    (published,) = compare(["signrelu"], **settings).outcomes
-    (retrained,) = compare(["signrelu"], fresh=True, **settings).outcomes
-    assert (published.source, retrained.source) == ("published", "trained")
-    assert retrained.record.losses == pytest.approx(published.record.losses, abs=0.03)
-    found, expected = retrained.record.final, published.record.final
-    assert found.test_accuracy == pytest.approx(expected.test_accuracy, abs=1.5)

@@ -74,6 +74,7 @@ def parsers() -> tuple[Parser, dict[str, Parser]]:
     book = command("book", "Run every notebook and build the book.")
     book.add_argument("-o", "--output", type=Path, help="The site's folder [book/_build/html].")
     book.add_argument("--my-runs", action="store_true", help="Use your runs; -p and -f imply it.")
+    book.add_argument("--pdf", type=Path, metavar="FILE", help="Also print it, with Chromium.")
     _add_parameters(book)
 
     run = command("run", "Run one notebook.")
@@ -111,9 +112,18 @@ def parsers() -> tuple[Parser, dict[str, Parser]]:
     _add_settings(study, "only a part of it [the protocol's whole]", ["seeds", "steps"], False)
     _add_settings(study, "where to train", Execution.model_fields)
 
-    publish = command("publish", "Copy a study's finished runs from your store into data/runs.")
-    publish.add_argument("names", nargs="+", metavar="NAME", help="Studies, or all.")
+    publish = command("publish", "Copy studies' runs into data/, and renew what check expects.")
+    publish.add_argument("names", nargs="*", metavar="NAME", help="Studies, or all.")
     _add_settings(publish, "only a part of it [the protocol's whole]", ["seeds", "steps"], False)
+
+    check = command("check", "Check the reproduction, and fail on any miss.")
+    check.add_argument(
+        "--level", type=int, choices=[1, 2, 3],
+        help="1 needs no data; 2 also retrains the start of the headline runs; 3, a study [2].",
+    )  # fmt: skip
+    check.add_argument("--study", metavar="NAME", help="Retrain this, at level 3 [headline].")
+    check.add_argument("--json", action="store_true", help="Print one JSON object.")
+    _add_settings(check, "where to train", ["device", "precision", "workers", "scheduler"])
 
     bench = command("bench", "Time training beside its peers.")
     bench.add_argument("-o", "--output", type=Path, metavar="JSON", help="Save the timings.")

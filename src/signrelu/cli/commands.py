@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from signrelu.errors import SignReLUError
-from signrelu.paths import write_whole
+from signrelu.paths import IS_CHECKOUT, write_whole
 from signrelu.settings.notebooks import parameter_name, read_yaml
 from signrelu.settings.protocols import PROTOCOLS
 from signrelu.settings.study import Study
@@ -38,7 +38,8 @@ def _require_writable(path: Path | None) -> None:
 def book(options: Namespace) -> None:
     from signrelu.publish.book import build_book
 
-    print(build_book(options.output, _given(options), options.my_runs))
+    _require_writable(options.pdf)
+    print(build_book(options.output, _given(options), options.my_runs, options.pdf))
 
 
 def run(options: Namespace) -> None:
@@ -114,13 +115,13 @@ def runs(options: Namespace) -> None:
 
 
 def _study_names(typed: list[str]) -> list[str]:
-    return list(PROTOCOLS) if typed in ([], ["all"]) else [parameter_name(name) for name in typed]
+    return list(PROTOCOLS) if typed == ["all"] else [parameter_name(name) for name in typed]
 
 
 def study(options: Namespace) -> None:
     from signrelu import studies
 
-    names, changes = _study_names(options.names), _given(options)
+    names, changes = _study_names(options.names or ["all"]), _given(options)
     print(studies.costs(names, changes), flush=True)
     for name in names if options.names else []:
         for label, result in studies.run_study(name, changes).items():
@@ -128,12 +129,30 @@ def study(options: Namespace) -> None:
 
 
 def publish(options: Namespace) -> None:
+    from signrelu.check.expected import write_expected
     from signrelu.publish.readme_figure import write_readme_figure
     from signrelu.studies import publish_study
 
+    if not IS_CHECKOUT:
+        raise SignReLUError("Runs are published from a checkout of the project.")
     for name in _study_names(options.names):
         print(f"{name}: {publish_study(name, _given(options))} added")
     write_readme_figure()
+    write_expected()
+
+
+def check(options: Namespace) -> None:
+    from signrelu.check.levels import run_check
+    from signrelu.studies import protocol_named
+
+    level, name = options.level or (3 if options.study else 2), options.study or "headline"
+    protocol_named(parameter_name(name))
+    if options.study and level != 3:
+        raise SignReLUError("--study is for level 3.")
+    result = run_check(level, parameter_name(name), _given(options))
+    print(result.to_json() if options.json else result)
+    if result.misses:
+        raise SignReLUError(f"The check failed, first at: {result.misses[0].check}.")
 
 
 def bench(options: Namespace) -> None:

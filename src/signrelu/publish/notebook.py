@@ -3,11 +3,13 @@
 import ast
 import sys
 from typing import Any
+from unittest.mock import patch
 
+import nbformat
 import pandas as pd
 from IPython.display import display
 
-from signrelu import studies
+from signrelu import paths, studies
 from signrelu.analysis import wording
 from signrelu.comparison import Comparison
 from signrelu.figures.style import rendered
@@ -57,6 +59,19 @@ def _show(markup: str, text: str, role: str = "", facts: Any = True, **others: A
     display(shown, raw=True, metadata={"signrelu": {role: facts}} if role else {})
 
 
+def text_of(notebook: str, **given: Any) -> str:
+    """All that a notebook shows, as text. It runs in this process, which is quicker by far."""
+    shown: list[str] = []
+    namespace: dict[str, Any] = {}
+    with patch(f"{__name__}.display", lambda data, **_: shown.append(data["text/plain"])):
+        for cell in nbformat.read(paths.NOTEBOOKS / f"{notebook}.ipynb", 4).cells:
+            if cell.cell_type == "code":
+                exec(cell.source, namespace)
+            if cell.source.startswith(PARAMETER_CELL):
+                namespace |= given
+    return "\n".join(shown)
+
+
 def say(*sentences: str, role: str = "") -> None:
     text = " ".join(sentences)
     _show(html.paragraph(text, role), text, role)
@@ -96,6 +111,10 @@ def show_verdicts(judged: pd.DataFrame, caption: str) -> None:
         main = rows.iloc[0].astype(str).to_dict() | {"Effect": wording.size(judged.iloc[0])}
         facts = main | {"Other comparisons": wording.tally(judged[1:])}
         _show(html.table(rows, caption), rows.to_string(index=False), "verdicts", facts)
+
+
+def show_chart(markup: str) -> None:
+    _show(markup, "An interactive chart")
 
 
 def show(exhibit: html.Exhibit) -> None:

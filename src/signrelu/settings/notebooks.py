@@ -79,9 +79,9 @@ def _of(study: str, follows_book: bool = True) -> Notebook:
 _DEMONSTRATION = {
     "activations": "relu,signrelu",
     "dataset": "digits",
-    "seeds": 3,
+    "seeds": 2,
     "steps": 250,
-    "batch_size": 32,
+    "batch_size": 16,
     "lr": 0.05,
     "workers": 1,
 }

@@ -1,0 +1,1 @@
+"""The reproduction check: what is found now, against what was published."""

@@ -1,0 +1,113 @@
+"""The check passes on the project, and fails on each planted fault."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch.nn.functional as F
+
+from signrelu import SignReLU, paths
+from signrelu.check import expected, network, retraining
+from signrelu.datasets import builtin
+from signrelu.datasets.images import Dataset, Split
+from signrelu.nn import layers
+from signrelu.nn.cpu import first_conv, lrn
+from signrelu.settings.notebooks import NOTEBOOKS
+from signrelu.training.trainer import Trainer
+
+
+@pytest.mark.cifar
+def test_the_reproduction_holds(cli):
+    said = cli("check --workers 2 --json")
+    result = json.loads(said.out)
+    assert [row for row in result["checks"] if not row["passed"]] == []
+    assert (said.status, result["level"]) == (0, 2)
+    assert sum("at step" in row["check"] for row in result["checks"]) == 3 * 3 * 2
+    assert not Path("store").exists()
+
+
+def test_level_1_needs_no_data_and_level_2_fails_without_it(cli, monkeypatch):
+    said = cli("check --level 1")
+    assert (said.status, "MISS" in said.out) == (0, False), said.out
+    monkeypatch.setattr(expected, "finding_rows", lambda _: [])
+    said = cli("check")
+    assert (said.status, "Could not download" in said.err) == (1, True)
+
+
+def relu_for_signrelu(patch):
+    patch(SignReLU, "forward", lambda _, x: x.relu())
+
+
+def halved_learning_rate(patch):
+    descend = Trainer._descend
+    patch(Trainer, "_descend", lambda self, gradients: descend(self, [g / 2 for g in gradients]))
+
+
+def padded_pooling(patch):
+    patch(layers, "max_pool", lambda x: F.max_pool2d(x, 3, 2, padding=1))
+
+
+def padded_first_pooling(patch):
+    patch(first_conv, "conv_pool", lambda *x: F.max_pool2d(F.conv2d(*x, padding=2), 3, 2, 1))
+
+
+def lrn_without_its_ninth(patch):
+    normalise = lrn.normalise
+    patch(lrn, "normalise", lambda x, scale: normalise(x, 9 * scale))
+
+
+@pytest.mark.parametrize(
+    "plant",
+    [
+        relu_for_signrelu,
+        halved_learning_rate,
+        padded_pooling,
+        padded_first_pooling,
+        lrn_without_its_ninth,
+    ],
+)
+def test_a_fault_in_the_network_is_found_with_no_data(plant, monkeypatch, cli):
+    monkeypatch.setattr(expected, "finding_rows", lambda _: [])
+    plant(monkeypatch.setattr)
+    said = cli("check --level 1")
+    assert (said.status, "MISS" in said.out) == (1, True)
+
+
+def test_a_wrong_curve_is_found(monkeypatch):
+    relu_for_signrelu(monkeypatch.setattr)
+    assert [row.passed for row in network.curve_rows()] == [True, True, False, False]
+
+
+@pytest.mark.cifar
+def test_shuffled_labels_are_found(monkeypatch):
+    real = builtin.cifar10()
+    labels = np.random.default_rng(0).permutation(real.train.labels)
+    shuffled = Dataset(Split(real.train.images, labels), real.test.take(range(500)), real.classes)
+    source = builtin.SOURCES["cifar10"]._replace(load=lambda: shuffled)
+    monkeypatch.setitem(builtin.SOURCES, "cifar10", source)
+    start = {"activations": "signrelu", "seeds": 1, "steps": 100}
+    assert [row.passed for row in retraining.retrained_rows("headline", start, [])] == [False] * 2
+
+
+def test_an_edited_record_is_named_with_the_finding_that_it_changes(monkeypatch):
+    monkeypatch.setattr(paths, "PUBLISHED_RUNS", shutil.copytree(paths.PUBLISHED_RUNS, Path("p")))
+    monkeypatch.setattr(expected, "NOTEBOOKS", {"baseline": NOTEBOOKS["baseline"]})
+    path = next(p for p in Path("p").glob("*/*.json") if '"study":"tutorial"' in p.read_text())
+    record = json.loads(path.read_text())
+    record["evaluations"][-1]["test_accuracy"] += 0.1
+    path.write_text(json.dumps(record))
+    committed = expected.read_expected()
+    rows = [
+        *expected.record_rows(committed["records"]),
+        *expected.finding_rows({"baseline": committed["findings"]["baseline"]}),
+    ]
+    missed = {row.check for row in rows if not row.passed}
+    assert missed >= {f"{path.parent.name}/{path.name}", "baseline: the first to differ"}
+
+
+def test_the_tolerance_is_the_t_interval_of_the_pooled_spread():
+    runs = pd.DataFrame({"label": list("aaabbb"), "loss": [1, 2, 3, 51, 52, 53]})
+    assert retraining.tolerance(runs, "loss", runs=2) == pytest.approx(4.604, abs=1e-3)  # t(4)
