@@ -17,9 +17,11 @@ sphinx:
       - myst_nb
       - jupyter_book
       - sphinx_book_theme
+      - sphinx_comments  # unused, but Jupyter Book always configures it
       - sphinx_copybutton
       - sphinx_external_toc
       - signrelu.publish.mathml
+    html_context: {default_mode: auto}
     html_math_renderer: mathml
     html_show_search_summary: false  # it needs fetch, which file:// refuses
     html_copy_source: false

@@ -84,7 +84,8 @@ def finding(row: Any) -> str:
 
 
 def findings(judged: pd.DataFrame) -> list[str]:
-    return [finding(row) for row in judged.itertuples()] or ["There is nothing to compare."]
+    """Each on a line of its own."""
+    return [f"{finding(row)}\n" for row in judged.itertuples()] or ["There is nothing to compare."]
 
 
 def tally(judged: pd.DataFrame) -> str:

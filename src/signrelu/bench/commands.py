@@ -9,6 +9,7 @@ from pathlib import Path
 
 from signrelu.bench.result import OURS, Timing
 from signrelu.errors import SignReLUError
+from signrelu.settings.notebooks import NOTEBOOKS
 
 COMMAND = "Command"
 PEAK_MEMORY = "Peak memory of a run (bytes)"
@@ -40,6 +41,8 @@ def _measure(program: str, arguments: list[str], **variables: str) -> tuple[floa
 
 def time_commands(dataset: str, device: str, rounds: int) -> tuple[list[Timing], dict[str, float]]:
     train = ["train", "signrelu", "--fresh", "--dataset", dataset, "--device", device]
+    published = NOTEBOOKS["accuracy"].defaults
+    compare = ["compare", "--seeds", str(published["seeds"]), "--steps", str(published["steps"])]
     first_step = _UNTIL_FIRST_STEP + _RUN
     with tempfile.TemporaryDirectory() as scratch:
         store = {"SIGNRELU_RUNS": scratch}
@@ -47,7 +50,7 @@ def time_commands(dataset: str, device: str, rounds: int) -> tuple[list[Timing],
         laps = [
             {
                 "--help": _measure(_RUN, ["--help"]),
-                "compare, on stored runs": _measure(_RUN, ["compare"], **store),
+                "compare, on stored runs": _measure(_RUN, compare, **store),
                 "train, to its first step": _measure(first_step, train, **store),
                 "train, to its first step, the first time": _measure(
                     first_step, train, NUMBA_CACHE_DIR=str(Path(scratch, str(lap))), **store

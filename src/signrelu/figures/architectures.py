@@ -42,7 +42,7 @@ def _block(axes: Any, shape: tuple[int, ...], left: float, fill: str) -> float:
 def diagram(stages: pd.DataFrame, names: str = "name") -> Figure:
     """`names` is the column that titles each stage."""
     with panels(height=min(2.7, 19 / len(stages))) as (figure, (axes,)):
-        left = 0.0
+        left, small = 0.0, "small" if len(stages) < 8 else "x-small"
         for name, kind, shape in zip(stages[names], stages["kind"], stages["shape"], strict=True):
             if left:
                 arrow = {"arrowstyle": "->", "color": INK, "shrinkA": 1, "shrinkB": 1}
@@ -50,7 +50,7 @@ def diagram(stages: pd.DataFrame, names: str = "name") -> Figure:
             width = _block(axes, shape, left, _FILLS[kind])
             size = "\N{MULTIPLICATION SIGN}".join(map(str, (*shape[1:], shape[0])))
             axes.text(left + width / 2, 18, name, ha="center", va="bottom", fontsize="medium")
-            axes.text(left + width / 2, -18, size, ha="center", va="top", fontsize="small")
+            axes.text(left + width / 2, -18, size, ha="center", va="top", fontsize=small)
             left += width + _GAP
         axes.set(xlim=(-2, left - _GAP + 2), ylim=(-25, 25), aspect="equal")
         axes.axis("off")

@@ -30,7 +30,7 @@ def slider(curves: pd.DataFrame, look: Look) -> Chart:
     shown = chart.add_params(chosen).transform_filter("abs(datum.a - chosen) < 1e-6")
     colours = alt.Scale(domain=list(names.values()), range=[look.colour, "black"])
     return shown.encode(
-        alt.X("x:Q"),
+        alt.X("x:Q", axis=alt.Axis(tickCount=8)),
         alt.Y("y:Q", title="f(x) and f'(x)", scale=alt.Scale(domain=[-2, 3])),
         alt.Color("curve:N", scale=colours, legend=alt.Legend(**_LEGEND)),
         alt.Detail("side:N"),

@@ -58,6 +58,8 @@ def over_steps(curves: pd.DataFrame, measures: dict[str, str], looks: Looks) -> 
             banded(axes, curves, "step", measure, looks)
             step_axis(axes)
             axes.set(ylabel=name)
+            if name.endswith("(%)"):  # with few seeds, an interval can run past what is possible
+                axes.set_ylim(np.clip(axes.get_ylim(), 0, 100))
         legend(figure, looks)
     return figure
 

@@ -1,5 +1,6 @@
 """Building the book. It is made in a scratch folder, and replaces the last one only when whole."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -88,7 +89,8 @@ def _run_sphinx(source: Path, builder: str) -> Path:
     print("Building the pages", file=sys.stderr)
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
     options = ["--builder", builder, "--warningiserror", "--nitpick", "--keep-going", "--quiet"]
-    done = subprocess.run([*command, source, *options], capture_output=True, text=True)
+    plain = os.environ | {"NO_COLOR": "1"}
+    done = subprocess.run([*command, source, *options], capture_output=True, text=True, env=plain)
     if done.returncode:
         lines = done.stderr.strip().splitlines()
         problems = [line for line in lines if "WARNING" in line or "ERROR" in line] or lines[-1:]

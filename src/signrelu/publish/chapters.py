@@ -1,6 +1,7 @@
 """Running the book's notebooks, each unless nothing that it depends on has changed."""
 
 import hashlib
+import os
 import shlex
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,7 @@ from contextlib import nullcontext
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import loky
 import nbformat
@@ -37,7 +39,11 @@ def from_published_runs(scratch: Path, cache: Path) -> dict[str, NotebookNode]:
             paths.write_whole(kept, nbformat.writes(made).encode())
         return NotebookNode(nbformat.read(kept, 4))
 
-    with runs_kept_apart(), ThreadPoolExecutor(min(4, loky.cpu_count())) as pool:
+    with (
+        runs_kept_apart(),
+        patch.dict(os.environ, OMP_NUM_THREADS="1"),  # on shared cores, threads stall each other
+        ThreadPoolExecutor(min(4, loky.cpu_count())) as pool,
+    ):
         names = sorted(filter(_has_its_runs, NOTEBOOKS), key=lambda name: name != ALWAYS_RUN)
         return dict(zip(names, pool.map(chapter, names), strict=True))
 

@@ -73,7 +73,7 @@ def text_of(notebook: str, **given: Any) -> str:
 
 
 def say(*sentences: str, role: str = "") -> None:
-    text = " ".join(sentences)
+    text = " ".join(sentences).strip()
     _show(html.paragraph(text, role), text, role)
 
 

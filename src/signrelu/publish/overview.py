@@ -7,12 +7,13 @@ from typing import Any
 import pandas as pd
 from nbformat import NotebookNode
 
+from signrelu.analysis.statistics import CONTRADICTED, NO_DIFFERENCE, SUPPORTED
 from signrelu.publish import html
 from signrelu.settings.notebooks import NOTEBOOKS
 
 CLAIMS = {  # by the chapter that tests it
     "accuracy": "1. SignReLU is more accurate",
-    "full_length": "1. It still is, at full length",
+    "full_length": "1. SignReLU is more accurate at full length",
     "convergence": "2. SignReLU converges faster",
     "parameter": "3. With a = 0 it is ReLU",
     "dead_units": "4. ReLU's neurons die for good",
@@ -23,6 +24,12 @@ CLAIMS = {  # by the chapter that tests it
     "faults": "9. SignReLU tolerates faults better",
     "tanh": "10. ReLU trains six times faster than tanh",
 }
+ADVICE = {  # by the verdict at full length
+    SUPPORTED: "On this network, yes: it is more accurate than ReLU at the end of training.",
+    CONTRADICTED: "On this network, no: it is less accurate than ReLU at the end of training.",
+    NO_DIFFERENCE: "Only for a short training, if at all: at full length it is level with ReLU.",
+}
+UNSETTLED = "That is not settled, since no result yet shows whether a difference lasts."
 _COLUMNS = ["Verdict", "Comparison", "Pairs (n)", "Effect", "95% interval", "Other comparisons"]
 Chapters = Mapping[str, NotebookNode]
 
@@ -32,21 +39,29 @@ def _first(chapter: NotebookNode, role: str) -> Any:
     return next((o for o in outputs if role in o.get("metadata", {}).get("signrelu", {})), None)
 
 
+def _main_comparison(chapters: Chapters, name: str) -> dict[str, str]:
+    shown = _first(chapters[name], "verdicts") if name in chapters else None
+    return dict(shown.metadata.signrelu.verdicts) if shown else {"Verdict": "not tested yet"}
+
+
 def answer(chapters: Chapters) -> str:
     quoted = [_first(chapters["accuracy"], role) for role in ("answer", "provisional", "figure")]
-    return "\n".join(output.data["text/html"] for output in quoted if output)
+    lasting = _main_comparison(chapters, "full_length")
+    is_ours = lasting.get("Comparison") == "SignReLU vs ReLU"
+    advice = ADVICE.get(lasting["Verdict"] if is_ours else "", UNSETTLED)
+    shown = [output.data["text/html"] for output in quoted if output]
+    return "\n".join([html.paragraph(f"Should you use it? {advice}"), *shown])
 
 
 def claims_table(chapters: Chapters) -> str:
     rows = []
     for name, claim in CLAIMS.items():
-        if name in chapters:
-            shown = _first(chapters[name], "verdicts")
-            facts = shown.metadata.signrelu.verdicts if shown else {"Verdict": "not tested"}
-            cells = {column: escape(facts.get(column, "")) for column in _COLUMNS}
-            if shown and _first(chapters[name], "provisional"):
-                cells["Verdict"] += " (provisional)"
-            rows.append({"Claim": f'<a href="{name}.html">{claim}</a>', **cells})
+        facts = _main_comparison(chapters, name)
+        cells = {column: escape(facts.get(column, "")) for column in _COLUMNS}
+        if "Comparison" in facts and _first(chapters[name], "provisional"):
+            cells["Verdict"] += " (provisional)"
+        linked = f'<a href="{name}.html">{claim}</a>' if name in chapters else claim
+        rows.append({"Claim": linked, **cells})
     table = pd.DataFrame(rows).to_html(
         index=False, border=0, classes="table", justify="left", escape=False
     )
@@ -54,11 +69,6 @@ def claims_table(chapters: Chapters) -> str:
 
 
 def _still_to_run(chapters: Chapters) -> str:
-    claims = [claim for name, claim in CLAIMS.items() if name not in chapters]
     studies = dict.fromkeys(n.study for name, n in NOTEBOOKS.items() if name not in chapters)
-    untested = f"Not tested yet: {'; '.join(claims)}. " if claims else ""
-    told = (
-        f"{untested}A chapter joins the book when its study has run. "
-        f"These have still to: {', '.join(studies)}."
-    )
+    told = f"A chapter joins the book when its study has run. Still to run: {', '.join(studies)}."
     return html.paragraph(told, "provisional") if studies else ""

@@ -6,11 +6,11 @@ from html import escape
 from typing import Any
 
 import pandas as pd
-from latex2mathml.converter import convert
 
 import signrelu
 from signrelu.cli.arguments import parsers
 from signrelu.publish import html
+from signrelu.publish.mathml import mathml
 from signrelu.settings.activations import BUILTINS
 from signrelu.settings.protocols import PROTOCOLS
 from signrelu.settings.study import Study
@@ -41,19 +41,12 @@ def api() -> str:
 
 
 def activations() -> str:
-    rows = [
-        (
-            builtin.label,
-            f"<code>{name}</code>",
-            convert(builtin.formula),
-            ", ".join(
-                f"{k}={v if isinstance(v, bool) else round(v, 3)}"
-                for k, v in builtin.defaults.items()
-            ),
-        )
-        for name, builtin in BUILTINS.items()
-    ]
-    table = pd.DataFrame(rows, columns=["Activation", "Name", "f(x)", "Settings"])
+    def typed(name: str, defaults: dict[str, float | bool]) -> str:
+        settings = [f"{k}={str(v)[:5].lower().removesuffix('.0')}" for k, v in defaults.items()]
+        return "<br>".join([f"<code>{name}</code>", *settings])
+
+    rows = [(b.label, typed(name, b.defaults), mathml(b.formula)) for name, b in BUILTINS.items()]
+    table = pd.DataFrame(rows, columns=["Activation", "Name and settings", "f(x)"])
     with pd.option_context("display.max_colwidth", None):
         body = table.to_html(index=False, border=0, classes="table", justify="left", escape=False)
     return f'<div class="result">{body}</div>'

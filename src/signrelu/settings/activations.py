@@ -43,11 +43,11 @@ BUILTINS = {
         {"alpha": 0.01},
         {"alpha": "negative_slope"},
     ),
-    "tanh": Builtin("Tanh", "torch.nn.Tanh", r"\tanh x"),
+    "tanh": Builtin("Tanh", "torch.nn.Tanh", r"\tanh(x)"),
     "sigmoid": Builtin("Sigmoid", "torch.nn.Sigmoid", r"\sigma(x) = 1 / (1 + e^{-x})"),
     "gelu": Builtin("GELU", "torch.nn.GELU", r"x \, \Phi(x)"),
     "silu": Builtin("SiLU", "torch.nn.SiLU", r"x \, \sigma(x)"),
-    "mish": Builtin("Mish", "torch.nn.Mish", r"x \tanh \ln(1 + e^x)"),
+    "mish": Builtin("Mish", "torch.nn.Mish", r"x \, \tanh(\ln(1 + e^x))"),
     "prelu": Builtin(
         "Parametric ReLU",
         "torch.nn.PReLU",

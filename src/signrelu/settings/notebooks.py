@@ -79,8 +79,8 @@ def _of(study: str, follows_book: bool = True) -> Notebook:
 _DEMONSTRATION = {
     "activations": "relu,signrelu",
     "dataset": "digits",
-    "seeds": 2,
-    "steps": 250,
+    "seeds": 3,
+    "steps": 150,
     "batch_size": 16,
     "lr": 0.05,
     "workers": 1,
