@@ -31,7 +31,6 @@ class Case:
 
 
 def peers(on_gpu: bool, has_bfloat16: bool) -> list[str]:
-    """The one expected to be fastest is last."""
     if on_gpu:
         return [PLAIN, LOADER, STOCK]
     return [PLAIN, STOCK, TF_FLOAT32] + [TF_BFLOAT16] * has_bfloat16
@@ -48,7 +47,7 @@ def steps(rivals: list[str]) -> list[Case]:
 
 
 def variants(rivals: list[str]) -> list[Case]:
-    names = (OURS, PLAIN, rivals[-1])
+    names = (OURS, *rivals)
     return [
         *(
             Case(f"Batch {size}", "SignReLU", name, "signrelu", size)
