@@ -18,7 +18,8 @@ from signrelu.training.trainer import Trainer
 ROOT = Path(__file__).parents[1]
 SIGNRELU = [sys.executable, "-m", "signrelu"]
 # A run that takes a fraction of a second.
-SMALL = {"dataset": "digits", "network": "deep", "batch_size": 16, "lr": 0.03, "device": "cpu"}
+SMALL = {"dataset": "digits", "network": "deep", "batch_size": 16, "lr": 0.03}
+SMALL |= {"device": "cpu", "precision": "float32"}
 SMALL_OPTIONS = [word for name, value in SMALL.items() for word in (f"--{name}", str(value))]
 SWISH = """
 import torch

@@ -65,6 +65,15 @@ def test_the_first_page_gives_the_published_result(site, installed):
     assert not (installed.folder / "no-data").exists()
 
 
+def test_a_book_from_a_readers_runs_says_so(site, monkeypatch):
+    kept = (site.parent / book.CACHE).iterdir()
+    made = {path.name.partition("-")[0]: nbformat.read(path, 4) for path in kept}
+    monkeypatch.setattr(book, "from_own_runs", lambda *_: made)
+    page = book.build_book(Path("mine"), {"dataset": "<i>"}, own_runs=False).read_text()
+    assert "own runs, dataset = &lt;i&gt;. These are not the published results." in page
+    assert "own runs" not in (site / "index.html").read_text()
+
+
 def test_no_page_shows_a_path_of_this_machine(site):
     assert [p.name for p in site.rglob("*.html") if site.parts[2] in p.read_text()] == []
 

@@ -27,7 +27,9 @@ def span(low: float, high: float, form: str = ".2f") -> str:
 
 
 def _form(row: Any) -> str:
-    return ".2f" if row.is_ratio else "+.2f"
+    if not row.is_ratio:
+        return "+.2f"
+    return ",.0f" if row.effect >= 100 else ".2f"
 
 
 def _p(value: float) -> str:
