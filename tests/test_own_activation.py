@@ -60,6 +60,15 @@ def test_an_edit_in_a_notebook_cell_changes_the_identity():
     assert spec(cell["f"]).identity != before
 
 
+def test_so_it_does_after_the_class_has_been_to_a_worker_and_back():
+    cell = {"__name__": "__main__", "nn": nn, "limit": 100}
+    exec("class Mine(nn.Module):\n    def forward(self, x): return x.clamp(max=limit)", cell)
+    before = small([cell["Mine"]], seeds=2, workers=2).complete()
+    cell["limit"] = 1
+    assert cell["Mine"]()(torch.tensor(5.0)) == 1
+    assert small([cell["Mine"]]).to_frame()["run"][0] != before.to_frame()["run"][0]
+
+
 def test_two_activations_with_one_name_stay_apart():
     def named_relu(function):
         def relu(x):

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import distributed
+import psutil
 
 from signrelu.runs.store import Store
 from support import small, timeless, wait_until
@@ -16,6 +17,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results():
         distributed.LocalCluster(None, 2, 1, **loopback, **no_dashboards) as cluster,
         ThreadPoolExecutor() as background,
     ):
+        family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+        sockets = [c for p in family if p.status() != "zombie" for c in p.net_connections()]
+        assert {c.laddr.ip for c in sockets if c.status == "LISTEN"} == {"127.0.0.1"}
         Path("own").mkdir()  # which is not on the workers' path
         Path("own/helper.py").write_text("def bend(x):\n    return x.tanh()\n")
         Path("own/mine.py").write_text("from helper import bend\nf = lambda x: x + bend(x) / 4\n")

@@ -45,7 +45,7 @@ def test_after_each_kind_of_interruption_it_ends_where_an_unbroken_run_does():
     resource.prlimit(full.pid, resource.RLIMIT_FSIZE, (500_000, 500_000))  # half a checkpoint
     said = full.communicate()[1]
     assert full.returncode == 1
-    assert "File too large" in said.splitlines()[-1]
+    assert f"File too large: {paths.runs_folder()}" in said.splitlines()[-1]
     assert {path: path.read_bytes() for path in Store.own().checkpoints()} == kept
 
     resumed = results()

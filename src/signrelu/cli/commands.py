@@ -129,12 +129,13 @@ def study(options: Namespace) -> None:
 
 
 def publish(options: Namespace) -> None:
+    if not IS_CHECKOUT:
+        raise SignReLUError("Runs are published from a checkout of the project.")
+
     from signrelu.check.expected import write_expected
     from signrelu.publish.readme_figure import write_readme_figure
     from signrelu.studies import publish_study
 
-    if not IS_CHECKOUT:
-        raise SignReLUError("Runs are published from a checkout of the project.")
     for name in _study_names(options.names):
         print(f"{name}: {publish_study(name, _given(options))} added")
     write_readme_figure()

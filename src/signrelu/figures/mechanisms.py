@@ -4,7 +4,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from signrelu.figures.results import banded, step_axis
+from signrelu.figures.results import banded, name_y_axis, step_axis
 from signrelu.figures.style import Looks, legend, lines, panels
 
 
@@ -17,8 +17,9 @@ def by_layer(layers: pd.DataFrame, measure: str, ylabel: str, looks: Looks) -> F
             trained = layers[(layers["layer"] == name) & (layers["step"] > 0)]
             banded(axes, trained, "step", measure, looks)
             step_axis(axes)
-            axes.set(title=name, ylabel=ylabel)
-            axes.tick_params("x", labelsize="x-small")
+            axes.set(title=name, ylabel="")
+            axes.tick_params("x", which="both", labelsize="x-small")
+        name_y_axis(grid[0], ylabel)
         legend(figure, looks)
     return figure
 

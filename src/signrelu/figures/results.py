@@ -39,10 +39,19 @@ def banded(axes: Any, table: pd.DataFrame, x: str, y: str, looks: Looks) -> None
 def step_axis(axes: Any) -> None:
     axes.set(xscale="log", xlabel="Training step")
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.tick_params("x", which="both", length=0, pad=6)
     low, high = axes.get_xlim()
     axes.xaxis.set_minor_formatter(
         NullFormatter() if high > 8 * low else StrMethodFormatter("{x:,.0f}")
     )
+
+
+def name_y_axis(axes: Any, name: str) -> None:
+    axes.set(ylabel=name)
+    if name.endswith("(%)"):  # with few seeds, an interval can run past what is possible
+        low, high = axes.get_ylim()
+        room = 0.03 * (min(high, 100) - max(low, 0))
+        axes.set_ylim(max(low, -room), min(high, 100 + room))
 
 
 def margin_band(axes: Any, vertical: bool = False) -> None:
@@ -57,9 +66,7 @@ def over_steps(curves: pd.DataFrame, measures: dict[str, str], looks: Looks) -> 
         for axes, (measure, name) in zip(row, measures.items(), strict=True):
             banded(axes, curves, "step", measure, looks)
             step_axis(axes)
-            axes.set(ylabel=name)
-            if name.endswith("(%)"):  # with few seeds, an interval can run past what is possible
-                axes.set_ylim(np.clip(axes.get_ylim(), 0, 100))
+            name_y_axis(axes, name)
         legend(figure, looks)
     return figure
 

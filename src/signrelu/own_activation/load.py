@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from types import ModuleType
 from typing import Any
+from weakref import WeakValueDictionary
 
 import cloudpickle
 import torch
@@ -26,11 +27,7 @@ from signrelu.settings.activations import Activation
 
 @dataclass(frozen=True)
 class Packed:
-    """A factory that travels to workers with all its code.
-
-    This process never unpacks it, since cloudpickle would then tie the user's own classes to
-    a copy of their globals, and later edits in a notebook would have no effect.
-    """
+    """A factory that travels to workers with all its code."""
 
     make: Factory
     imports: dict[str, ModuleType]
@@ -44,7 +41,14 @@ class Packed:
         return _unpack, (self.pickled,)
 
 
+_packed_here: "WeakValueDictionary[bytes, Packed]" = WeakValueDictionary()
+
+
 def _unpack(pickled: bytes) -> Packed:
+    # Unpacked where it was packed, cloudpickle would tie the user's own classes to a copy of
+    # their globals, and later edits in a notebook would have no effect.
+    if original := _packed_here.get(pickled):
+        return original
     make, imports = pickle.loads(pickled)  # made in memory by `_pack`; never read from a file
     return Packed(make, imports, pickled)
 
@@ -54,7 +58,9 @@ def _pack(make: Factory, fingerprint: Fingerprint) -> Packed:
         for module in fingerprint.modules.values():
             cloudpickle.register_pickle_by_value(module)
             registered.callback(cloudpickle.unregister_pickle_by_value, module)
-        return Packed(make, fingerprint.imports, cloudpickle.dumps((make, fingerprint.imports)))
+        pickled = cloudpickle.dumps((make, fingerprint.imports))
+    packed = _packed_here[pickled] = Packed(make, fingerprint.imports, pickled)
+    return packed
 
 
 def load(activation: Activation) -> Activation:
