@@ -101,6 +101,14 @@ def test_every_page_is_sound_on_a_phone(site, browser):
 
 
 @pytest.mark.browser
+def test_an_answer_takes_the_pages_colours_in_dark_mode(site, browser):
+    page = browser.new_page(color_scheme="dark")
+    page.goto((site / "accuracy.html").as_uri())
+    prose = page.locator("article section > p").first.evaluate("p => getComputedStyle(p).color")
+    expect(page.locator(".answer")).to_have_css("color", prose)
+
+
+@pytest.mark.browser
 def test_search_finds_a_term(site, browser):
     page = browser.new_page()
     page.goto(f"{(site / 'search.html').as_uri()}?q=perceptron")

@@ -44,7 +44,7 @@ def gradient_by_depth(layers: pd.DataFrame, looks: Looks) -> Figure:
             own = layers[layers["step"] == step]
             lines(axes, own, "depth", "gradient", looks, units="seed", estimator=None, linewidth=1)
             axes.set(yscale="log", title=f"Step {step:,}")
-            axes.set(xlabel="Layer", ylabel="Gradient norm at the activation's input")
+            axes.set(xlabel="Layer", ylabel="Gradient norm")
         legend(figure, looks)
     return figure
 

@@ -20,7 +20,7 @@ INK = "#333333"
 BLUE, AMBER, GREEN, VERMILION, PINK, BROWN, ROSE, GREY, _, SKY = sns.color_palette(
     "colorblind"
 ).as_hex()
-_COLOURS = (BLUE, VERMILION, GREEN, PINK, AMBER, SKY, BROWN, GREY)
+_COLOURS = (BLUE, VERMILION, GREEN, PINK, AMBER, SKY, GREY, BROWN)
 _LINES: tuple[Any, ...] = (
     "-",
     (0, (4, 1.5)),

@@ -30,7 +30,7 @@ ADVICE = {  # by the verdict at full length
     NO_DIFFERENCE: "Only for a short training, if at all: at full length it is level with ReLU.",
 }
 UNSETTLED = "That is not settled, since no result yet shows whether a difference lasts."
-_COLUMNS = ["Verdict", "Comparison", "Pairs (n)", "Effect", "95% interval", "Other comparisons"]
+_COLUMNS = ["Verdict", "Effect", "95% interval", "Pairs (n)", "Comparison", "Other comparisons"]
 Chapters = Mapping[str, NotebookNode]
 
 
