@@ -10,10 +10,10 @@ from support import SMALL, loaded_digits
 
 TOY = SMALL | {"steps": 4, "seeds": 2, "workers": 1}
 # The book's own test runs the rest.
-OF_OTHER_STUDIES = [name for name, entry in NOTEBOOKS.items() if entry.study not in ("", "headline")]
+CHAPTERS = [name for name, entry in NOTEBOOKS.items() if entry.study not in ("", "headline")]
 
 
-@pytest.mark.parametrize("name", [*OF_OTHER_STUDIES, "faults"])
+@pytest.mark.parametrize("name", [*CHAPTERS, "faults"])
 def test_a_chapter_answers_and_draws(name, monkeypatch):
     for data in ("digits", "fashion_mnist"):
         monkeypatch.setitem(builtin.SOURCES, data, builtin.Source(data, loaded_digits, data))
