@@ -44,6 +44,20 @@ def test_a_pair_from_two_machines_is_not_published(monkeypatch):
     monkeypatch.setitem(PROTOCOLS, "toy", Protocol("", "", {"": {}}, shared))
     for name in ("relu", "tanh"):
         Store.own().save(Attempt.new("float32"), made_up(name, 0, {100: 50}, hardware=name))
-    with pytest.raises(SignReLUError, match="unlike the other arms"):
+    with pytest.raises(SignReLUError, match="differ in hardware"):
         studies.publish_study("toy", {})
     assert not paths.PUBLISHED_RUNS.exists()
+
+
+def test_a_study_on_other_hardware_brings_its_own_baseline_and_changes_no_other(monkeypatch):
+    rivals = {"first": "tanh", "second": "elu"}
+    for study, rival in rivals.items():
+        shared = {"activations": ["relu", rival], "seeds": 1, "steps": 100, "dataset": "digits"}
+        monkeypatch.setitem(PROTOCOLS, study, Protocol("", "", {"": {}}, shared))
+        for name in ("relu", rival):
+            record = made_up(name, 0, {100: 50}, hardware=study, study=study)
+            Store.own().save(Attempt.new("float32"), record)
+        assert studies.publish_study(study, {}) == 2
+    monkeypatch.setenv("SIGNRELU_RUNS", "empty")
+    for study in rivals:
+        assert {record.hardware for record in studies.run_study(study, {})[""].records} == {study}

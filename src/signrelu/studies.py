@@ -1,6 +1,8 @@
 """Running, costing and publishing the book's studies."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
@@ -33,19 +35,21 @@ def _groups(name: str, changes: Mapping[str, Any]) -> dict[str, Study]:
 def _requests(name: str, study: Study) -> list[Request]:
     fewer = protocol_named(name).fewer_seeds
     return [
-        request
+        replace(request, study=name)
         for request in requests_for(study)
         if request.spec.seed in study.seeds[: fewer.get(request.spec.activation.text)]
     ]
 
 
-def _trials(study: Study, tuning: Tuning) -> list[Request]:
+def _trials(name: str, study: Study, tuning: Tuning) -> list[Request]:
     steps = min(tuning.steps, study.steps)
     trials = [study.but(lr=lr, seeds=[0], steps=steps, holdout=True) for lr in tuning.rates]
-    return [request for trial in trials for request in requests_for(trial)]
+    return [request for trial in trials for request in _requests(name, trial)]
 
 
-def _at_best_rates(study: Study, tuning: Tuning, trials: Sequence[Outcome]) -> list[Request]:
+def _at_best_rates(
+    name: str, study: Study, tuning: Tuning, trials: Sequence[Outcome]
+) -> list[Request]:
     def score(record: Record) -> float:
         return float(getattr(record.final, tuning.by) or 0)
 
@@ -53,7 +57,7 @@ def _at_best_rates(study: Study, tuning: Tuning, trials: Sequence[Outcome]) -> l
     best = {record.spec.activation.text: record.spec for record in ranked}
     tuned = [study.but(activations=[spec.activation], lr=spec.recipe.lr) for spec in best.values()]
     order = [trial.request.spec.activation.text for trial in trials]
-    requests = [request for arm in tuned for request in requests_for(arm)]
+    requests = [request for arm in tuned for request in _requests(name, arm)]
     return sorted(requests, key=lambda r: (r.spec.seed, order.index(r.spec.activation.text)))
 
 
@@ -64,8 +68,8 @@ def run_study(name: str, changes: Mapping[str, Any]) -> dict[str, Comparison]:
     wanted = {}
     for label, study in groups.items():
         if tuning:
-            trials = Comparison(study, obtain(_trials(study, tuning), study, name)).complete()
-            wanted[label] = _at_best_rates(study, tuning, trials.outcomes)
+            trials = Comparison(study, obtain(_trials(name, study, tuning), study, name)).complete()
+            wanted[label] = _at_best_rates(name, study, tuning, trials.outcomes)
         else:
             wanted[label] = _requests(name, study)
     outcomes = iter(obtain([r for group in wanted.values() for r in group], execution, name))
@@ -79,11 +83,13 @@ def known_requests(name: str, changes: Mapping[str, Any]) -> list[list[Request]]
     """Group by group. Until its trials are in, a tuned group stands at the default rate."""
     tuning, found = protocol_named(name).tuning, []
     for study in _groups(name, changes).values():
-        trials = _trials(study, tuning) if tuning else []
+        trials = _trials(name, study, tuning) if tuning else []
         done = [outcome for trial in trials if (outcome := look_up(trial))]
         is_tuned = len(done) == len(trials)
         main = (
-            _at_best_rates(study, tuning, done) if tuning and is_tuned else _requests(name, study)
+            _at_best_rates(name, study, tuning, done)
+            if tuning and is_tuned
+            else _requests(name, study)
         )
         found += [trials, main] if trials else [main]
     return found
@@ -134,24 +140,34 @@ def costs(names: Sequence[str], changes: Mapping[str, Any]) -> str:
 
 def publish_study(name: str, changes: Mapping[str, Any]) -> int:
     """Copy the study's finished runs into the published store. Returns how many were new."""
-    published, added = Store.published(), 0
-    for group in known_requests(name, changes):
-        kept = [published.find(r.spec, r.steps, r.precision) for r in group]
-        own = [Store.own().find(r.spec, r.steps, r.precision) for r in group]
-        _require_matched_pairs([old or new for old, new in zip(kept, own, strict=True)])
-        for request, old, new in zip(group, kept, own, strict=True):
-            if new and not old:
-                published.adopt(Store.own(), request.spec, request.steps, request.precision)
-                added += 1
-    return added
+    new = [
+        request
+        for group in known_requests(name, changes)
+        for _, arms in groupby(sorted(group, key=_seed), _seed)
+        for request in _to_publish(list(arms))
+    ]
+    for request in new:
+        Store.published().adopt(Store.own(), request.spec, request.steps, request.precision)
+    return len(new)
 
 
-def _require_matched_pairs(records: Sequence[Record | None]) -> None:
-    seen: dict[int, tuple[str, str]] = {}
-    for record in filter(None, records):
-        where = record.hardware, record.precision
-        if seen.setdefault(record.spec.seed, where) != where:
-            raise SignReLUError(
-                f"{record.spec} ran on {', '.join(where)}, unlike the other arms of its seed. "
-                "Train them all again with --fresh."
-            )
+def _seed(request: Request) -> int:
+    return request.spec.seed
+
+
+def _to_publish(arms: list[Request]) -> list[Request]:
+    """Of one seed's arms, which must share their hardware and precision."""
+    kept = [Store.published().find(r.spec, r.steps, r.precision, r.study) for r in arms]
+    own = [Store.own().find(r.spec, r.steps, r.precision) for r in arms]
+    if _ran_alike([old or new for old, new in zip(kept, own, strict=True)]):
+        return [r for r, old, new in zip(arms, kept, own, strict=True) if new and not old]
+    if all(new and new.study == arms[0].study for new in own) and _ran_alike(own):
+        return arms
+    raise SignReLUError(
+        f"The arms of seed {arms[0].spec.seed} differ in hardware or precision. "
+        "Train them all again with --fresh."
+    )
+
+
+def _ran_alike(records: Sequence[Record | None]) -> bool:
+    return len({(record.hardware, record.precision) for record in records if record}) <= 1

@@ -9,7 +9,7 @@ from signrelu.settings.study import Execution
 
 def look_up(request: Request) -> Outcome | None:
     for store in (Store.own(), Store.published()):
-        if record := store.find(request.spec, request.steps, request.precision):
+        if record := store.find(request.spec, request.steps, request.precision, request.study):
             return Outcome(request, "published" if store.is_published else "stored", record)
     return None
 

@@ -16,6 +16,7 @@ class Request:
     spec: RunSpec
     steps: int
     precision: str = "auto"
+    study: str = ""  # the protocol that asks, if one does
 
 
 @dataclass(frozen=True)

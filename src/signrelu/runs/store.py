@@ -66,21 +66,30 @@ class Store:
         return cls(root)
 
     def records(self, identity: str = ANY_RUN) -> Iterator[tuple[Path, Record]]:
-        """One run's records, or every run's; each run's newest attempt first."""
-        for path in sorted(self.root.glob(f"{identity}/[0-9a-f]*.json"), key=str, reverse=True):
+        """One run's records, or every run's. A user's newest attempt comes first.
+
+        Of published ones the oldest does, so that publishing one study changes no other.
+        """
+        files = self.root.glob(f"{identity}/[0-9a-f]*.json")
+        for path in sorted(files, key=str, reverse=not self.is_published):
             if record := self._read(path):
                 yield path, record
 
     def _answering(
-        self, spec: RunSpec, steps: int, precision: str
+        self, spec: RunSpec, steps: int, precision: str, study: str = ""
     ) -> Iterator[tuple[Path, Record]]:
-        for path, record in self.records(spec.identity):
+        attempts = list(self.records(spec.identity))
+        if self.is_published:
+            attempts.sort(key=lambda attempt: attempt[1].study != study)  # a study's own first
+        for path, record in attempts:
             if precision in ("auto", record.precision) and (answer := record.at(steps)):
                 # Names are outside the identity, so the answer goes by those of the question.
                 yield path, answer.model_copy(update={"spec": spec})
 
-    def find(self, spec: RunSpec, steps: int, precision: str = "auto") -> Record | None:
-        return next((record for _, record in self._answering(spec, steps, precision)), None)
+    def find(
+        self, spec: RunSpec, steps: int, precision: str = "auto", study: str = ""
+    ) -> Record | None:
+        return next((record for _, record in self._answering(spec, steps, precision, study)), None)
 
     def adopt(self, other: "Store", spec: RunSpec, steps: int, precision: str) -> None:
         """Copy in, byte for byte, the record with which `other` answers."""
