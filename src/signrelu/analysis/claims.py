@@ -180,7 +180,12 @@ def six_times_faster(runs: Runs) -> pd.DataFrame:
     steps = _per_run(runs, tables.steps_to_training_accuracy(runs, TRAINING_TARGET), "steps")
     plain = _savings(steps, f"in steps to {100 - TRAINING_TARGET}% training error", SOONER)
     claimed = [
-        replace(c, rival=f"{CLAIMED_SPEED_UP} times {c.rival}", larger=c.larger / CLAIMED_SPEED_UP)
+        replace(
+            c,
+            rival=f"{CLAIMED_SPEED_UP} times {c.rival}'s speed",
+            larger=c.larger / CLAIMED_SPEED_UP,
+            words=("exceeds", "falls short of"),
+        )
         for c in plain
     ]
     return judge(claimed + plain)
