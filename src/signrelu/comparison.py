@@ -70,7 +70,7 @@ class Comparison:
 
     def scores(self, measure: str = "test_accuracy") -> pd.DataFrame:
         """`measure` at the last step: a row for each seed, and a column for each activation."""
-        found = tables.by_seed(tables.finals(self.records), measure)
+        found = tables.scores(self.records, measure)
         return found.reindex(columns=[activation.label for activation in self.activations])
 
     @cached_property

@@ -28,6 +28,12 @@ def runs_folder() -> Path:
     return Path(os.environ.get("SIGNRELU_RUNS") or default).expanduser()
 
 
+def try_writing(folder: Path) -> None:
+    """Make `folder`, and raise OSError unless a file can be written in it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()
+
+
 def write_whole(path: Path, content: bytes) -> None:
     """Replace `path` in one move, so that a crash or a full disk leaves the old file as it was."""
     path.parent.mkdir(parents=True, exist_ok=True)

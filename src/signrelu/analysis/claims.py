@@ -10,6 +10,7 @@ import pandas as pd
 
 from signrelu.analysis import tables
 from signrelu.analysis.contrasts import Contrast, Words, gain, judge, saving
+from signrelu.analysis.tables import scores
 from signrelu.record import Record
 from signrelu.settings.protocols import TARGETS
 
@@ -18,10 +19,6 @@ Groups = Mapping[str, Runs]
 MAIN_TARGET, SOFTSIGN_TARGET, TRAINING_TARGET = 75, 60, 75  # percent
 FAULT_LEVEL, CLAIMED_SPEED_UP = 0.2, 6
 SOONER = ("is quicker than", "is slower than")
-
-
-def scores(runs: Runs, measure: str = "test_accuracy") -> pd.DataFrame:
-    return tables.by_seed(tables.finals(runs), measure)
 
 
 def _gains(found: pd.DataFrame, where: str = "") -> list[Contrast]:

@@ -36,6 +36,11 @@ def by_seed(table: pd.DataFrame, measure: str) -> pd.DataFrame:
     return table.pivot(index="seed", columns="label", values=measure)[table["label"].unique()]
 
 
+def scores(records: Iterable[Record], measure: str = "test_accuracy") -> pd.DataFrame:
+    """`measure` at the last step, by seed and label."""
+    return by_seed(finals(records), measure)
+
+
 def training_curves(records: Iterable[Record]) -> pd.DataFrame:
     """A row for each run and 100 steps."""
     return pd.DataFrame(

@@ -2,13 +2,12 @@
 
 import json
 import sys
-import tempfile
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
 from signrelu.errors import SignReLUError
-from signrelu.paths import IS_CHECKOUT, write_whole
+from signrelu.paths import IS_CHECKOUT, try_writing, write_whole
 from signrelu.settings.notebooks import parameter_name, read_yaml
 from signrelu.settings.protocols import PROTOCOLS
 from signrelu.settings.study import Study
@@ -29,8 +28,7 @@ def _require_writable(path: Path | None) -> None:
     if path.is_dir():
         raise SignReLUError(f"{path} is a folder. Name a file.")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
+        try_writing(path.parent)
     except OSError as error:
         raise SignReLUError(f"Cannot write {path} ({error.strerror}).") from None
 

@@ -46,10 +46,9 @@ def survey(path: Path) -> tuple[str, list[str]]:
     with zipfile.ZipFile(path) as archive:
         if sum(_length(archive, images) for images, _ in keys) > MOST_IMAGES:
             raise SignReLUError(f"{path} has more than {MOST_IMAGES:,} images, which is the limit.")
+    notes = [HELD_OUT_NOTE] if len(keys) == 1 else []
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest(), [HELD_OUT_NOTE] if len(
-            keys
-        ) == 1 else []
+        return hashlib.file_digest(file, "sha256").hexdigest(), notes
 
 
 def _length(archive: zipfile.ZipFile, key: str) -> int:

@@ -5,7 +5,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from signrelu.figures.results import banded, name_y_axis, step_axis
-from signrelu.figures.style import Looks, legend, lines, panels
+from signrelu.figures.style import Looks, legend, lines, palette, panels
 
 
 def by_layer(layers: pd.DataFrame, measure: str, ylabel: str, looks: Looks) -> Figure:
@@ -50,10 +50,15 @@ def gradient_by_depth(layers: pd.DataFrame, looks: Looks) -> Figure:
 
 
 def accuracy_by_zeros(runs: pd.DataFrame, looks: Looks) -> Figure:
-    palette = {label: look.colour for label, look in looks.items()}
     with panels() as (figure, (axes,)):
         sns.scatterplot(
-            runs, x="zeros", y="test_accuracy", hue="label", style="label", palette=palette, ax=axes
+            runs,
+            x="zeros",
+            y="test_accuracy",
+            hue="label",
+            style="label",
+            palette=palette(looks),
+            ax=axes,
         )
         axes.set(xlabel="Outputs that are 0 (%, mean over layers)", ylabel="Test accuracy (%)")
         axes.get_legend().set_title(None)

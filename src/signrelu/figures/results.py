@@ -1,6 +1,5 @@
 """What the runs achieved: learning curves, and differences seed by seed."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from signrelu.analysis.statistics import effect
-from signrelu.figures.style import INK, Looks, legend, lines, panels, plain
+from signrelu.figures.style import INK, Looks, legend, lines, palette, panels, plain
 from signrelu.settings.protocols import POINTS_MARGIN
 
 
@@ -97,15 +96,12 @@ def with_lead(table: pd.DataFrame, baseline: str, within: str) -> pd.DataFrame:
     return table.assign(lead=(table["test_accuracy"] - base).mask(is_baseline))
 
 
-def seed_by_seed(
-    rows: Sequence[tuple[str, str, "pd.Series[float]"]],
-    looks: Looks,
-    xlabel: str,
-    margin: bool = True,
-) -> Figure:
-    """For each (name, label, values): a dot for each seed, over the mean and its interval."""
-    with panels(height=0.9 + 0.42 * len(rows)) as (figure, (axes,)):
-        for at, (_, label, values) in enumerate(rows):
+def seed_by_seed(scores: pd.DataFrame, looks: Looks, xlabel: str, margin: bool = True) -> Figure:
+    """For each column of `scores`: a dot for each seed, over the mean and its interval."""
+    labels = list(scores.columns)
+    with panels(height=0.9 + 0.42 * len(labels)) as (figure, (axes,)):
+        for at, label in enumerate(labels):
+            values = scores[label]
             spread = np.linspace(-0.3, -0.05, len(values))
             sns.scatterplot(
                 x=values.to_numpy(),
@@ -128,16 +124,16 @@ def seed_by_seed(
             )
         if margin:
             margin_band(axes, vertical=True)
-        axes.set_yticks(range(len(rows)), [plain(name) for name, _, _ in rows])
-        axes.set(xlabel=xlabel, ylim=(len(rows) - 0.5, -0.6))
+        axes.set_yticks(range(len(labels)), [plain(label) for label in labels])
+        axes.set(xlabel=xlabel, ylim=(len(labels) - 0.5, -0.6))
         axes.grid(False, axis="y")
     return figure
 
 
 def paired_differences(scores: pd.DataFrame, looks: Looks) -> Figure:
     baseline, *others = scores.columns
-    rows = [(label, label, scores[label] - scores[baseline]) for label in others]
-    return seed_by_seed(rows, looks, f"Test accuracy less {plain(baseline)}'s (points)")
+    leads = scores[others].sub(scores[baseline], axis=0)
+    return seed_by_seed(leads, looks, f"Test accuracy less {plain(baseline)}'s (points)")
 
 
 def by_category(
@@ -146,10 +142,9 @@ def by_category(
     """Means and intervals, side by side within each category of `x`."""
     rows = table.dropna(subset=y)
     shown = {label: look for label, look in looks.items() if label in set(rows["label"])} or looks
-    palette = {label: look.colour for label, look in shown.items()}
     with panels() as (figure, (axes,)):
         sns.pointplot(
-            rows, x=x, y=y, hue="label", palette=palette,
+            rows, x=x, y=y, hue="label", palette=palette(shown),
             errorbar=_interval, dodge=0.35 if len(shown) > 1 else False, linestyle="none",
             markersize=4, err_kws={"linewidth": 1.3}, legend=False, ax=axes,
         )  # fmt: skip

@@ -67,6 +67,10 @@ def looks(activations: Iterable[Activation]) -> Looks:
     return found
 
 
+def palette(by_label: Looks) -> dict[str, str]:
+    return {label: look.colour for label, look in by_label.items()}
+
+
 def plain(text: str) -> str:
     """A user's text, kept from being read as mathematics."""
     return text.replace("$", r"\$")

@@ -68,5 +68,4 @@ def _ranking(result: Comparison) -> str:
 
 
 def _means(records: list[Record], source: str) -> pd.DataFrame:
-    scores = tables.by_seed(tables.finals(records), "test_accuracy")
-    return contrasts.means(scores).assign(runs=source)
+    return contrasts.means(tables.scores(records)).assign(runs=source)

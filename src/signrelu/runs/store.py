@@ -119,8 +119,7 @@ class Store:
 
     def require_writable(self) -> None:
         try:
-            self.root.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=self.root).close()
+            paths.try_writing(self.root)
         except OSError as error:
             raise SignReLUError(
                 f"Cannot store runs in {self.root} ({error.strerror}). Set SIGNRELU_RUNS."
