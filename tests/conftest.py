@@ -23,6 +23,8 @@ settings.register_profile(
 settings.load_profile("seeded")
 REAL_DATA = data_folder().resolve()
 
+if not torch.cuda.is_available():
+    os.environ["TRITON_INTERPRET"] = "1"  # so that the GPU's kernels are tested without one
 # Threads gain nothing on work this small, and stall each other on a busy machine.
 os.environ["OMP_NUM_THREADS"] = "1"
 torch.set_num_threads(1)

@@ -13,8 +13,8 @@ from signrelu import SignReLU, paths
 from signrelu.check import expected, network, retraining
 from signrelu.datasets import builtin
 from signrelu.datasets.images import Dataset, Split
-from signrelu.nn import layers
-from signrelu.nn.cpu import first_conv, lrn
+from signrelu.nn import fused, layers
+from signrelu.nn.cpu import first_conv
 from signrelu.settings.notebooks import NOTEBOOKS
 from signrelu.training.trainer import Trainer
 
@@ -55,8 +55,8 @@ def padded_first_pooling(patch):
 
 
 def lrn_without_its_ninth(patch):
-    normalise = lrn.normalise
-    patch(lrn, "normalise", lambda x, scale: normalise(x, 9 * scale))
+    normalise = fused.normalise
+    patch(fused, "normalise", lambda x, scale: normalise(x, 9 * scale))
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ class Comparison:
 
     @classmethod
     def of(cls, study: Study, name: str) -> Self:
-        return cls(study, obtain(requests_for(study), study, name))
+        return cls(study, obtain(requests_for(study, name), study))
 
     def complete(self) -> Self:
         """Itself, or an error if a run failed. A run that diverged has not failed."""

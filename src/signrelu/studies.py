@@ -1,7 +1,6 @@
 """Running, costing and publishing the book's studies."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -35,8 +34,8 @@ def _groups(name: str, changes: Mapping[str, Any]) -> dict[str, Study]:
 def _requests(name: str, study: Study) -> list[Request]:
     fewer = protocol_named(name).fewer_seeds
     return [
-        replace(request, study=name)
-        for request in requests_for(study)
+        request
+        for request in requests_for(study, name)
         if request.spec.seed in study.seeds[: fewer.get(request.spec.activation.text)]
     ]
 
@@ -68,11 +67,11 @@ def run_study(name: str, changes: Mapping[str, Any]) -> dict[str, Comparison]:
     wanted = {}
     for label, study in groups.items():
         if tuning:
-            trials = Comparison(study, obtain(_trials(name, study, tuning), study, name)).complete()
+            trials = Comparison(study, obtain(_trials(name, study, tuning), study)).complete()
             wanted[label] = _at_best_rates(name, study, tuning, trials.outcomes)
         else:
             wanted[label] = _requests(name, study)
-    outcomes = iter(obtain([r for group in wanted.values() for r in group], execution, name))
+    outcomes = iter(obtain([r for group in wanted.values() for r in group], execution))
     return {
         label: Comparison(groups[label], [next(outcomes) for _ in group]).complete()
         for label, group in wanted.items()

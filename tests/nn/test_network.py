@@ -73,7 +73,7 @@ def test_so_they_do_in_the_tutorials_order(name):
 
 
 @pytest.mark.parametrize("name", ["signrelu", "mish"])
-def test_so_they_do_on_the_route_that_a_gpu_takes(name, monkeypatch):
+def test_so_they_do_on_a_device_with_no_kernels(name, monkeypatch):
     monkeypatch.setattr(layers, "has_kernels", lambda x: False)
     assert max(errors(CASES[name])) < 1e-4
 

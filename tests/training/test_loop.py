@@ -1,5 +1,7 @@
 import copy
 import math
+import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +13,7 @@ from signrelu.datasets.batches import centre_crops
 from signrelu.training import hardware
 from signrelu.training.evaluation import accuracy_under_faults, refresh_averaged_buffers
 from signrelu.training.loop import Stretch, advance
-from support import loaded_digits, small, spec, timeless, trainer
+from support import SMALL, loaded_digits, small, spec, timeless, trainer
 
 
 @pytest.mark.parametrize(
@@ -40,7 +42,7 @@ def test_steps_match_torchs_optimiser_schedule_and_average(optimizer, stock, lr)
 def run(activation, steps, checkpoint=None, threads=1, **settings):
     planned = spec(activation, dataset="digits", batch_size=16, **settings)
     stretch = Stretch(planned, steps, "test", "float32", math.inf, checkpoint, "cpu", threads)
-    return advance(stretch, loaded_digits())
+    return advance([stretch], loaded_digits())[0]
 
 
 def test_the_records_numbers_are_those_of_the_network():
@@ -74,6 +76,23 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does(activation, settings):
     unbroken = run(activation, 12, **settings)[0]
     resumed = run(activation, 12, run(activation, 5, **settings)[1], **settings)[0]
     assert timeless(resumed.at(12)) == timeless(unbroken)
+
+
+def test_runs_that_take_turns_end_where_each_does_alone_and_fail_alone():
+    plans = [
+        ("rrelu", 0, 9, {}),
+        ("rrelu", 1, 5, {}),
+        ("stochastic_binary", 0, 7, {"holdout": True}),
+    ]
+    team = [
+        Stretch(spec(name, seed, **SMALL | own), steps, "test", "float32", math.inf, None, "cpu")
+        for name, seed, steps, own in plans
+    ]
+    broken = replace(team[0], checkpoint=pickle.dumps(print, 2))
+    failure, *together = advance([broken, *team], loaded_digits())
+    alone = [advance([stretch], loaded_digits())[0] for stretch in team]
+    assert [timeless(end[0]) for end in together] == [timeless(end[0]) for end in alone]
+    assert "holds more than tensors" in failure
 
 
 def test_the_thread_count_changes_no_weight():

@@ -15,6 +15,7 @@ from signrelu.bench.result import (
 
 ONE_RUN, MANY_RUNS, FLOAT32 = "One run", "Many runs", "float32"
 OWN, LATE, ALONE, PEAK = "A user's activation", "Past step 50,000", "Alone", "Matrix product"
+EVALUATION, SCORES, FAULTS = "Evaluation", "Scores and probes", "Faults"
 PAIR = {"ReLU": "relu", "SignReLU": "signrelu"}
 SWISH = "swish"  # x * sigmoid(x), as a plain function that nothing knows to be monotone or not
 SIZES = (1000, 10_000, 100_000, 1_000_000, 10_000_000)
@@ -42,6 +43,7 @@ def steps(rivals: list[str]) -> list[Case]:
         *(Case(work, label, name, PAIR[label]) for label in PAIR for work, name in entrants),
         Case(ONE_RUN, "Softsign", OURS, "softsign"),
         *(Case(OWN, "Swish", name, SWISH) for name in (OURS, PLAIN)),
+        *(Case(EVALUATION, part, OURS, "signrelu") for part in (SCORES, FAULTS)),
         Case(PEAK, "", OURS, size=MATRIX_SIDE),
     ]
 

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import nullcontext, redirect_stdout
 from functools import cache, partial
+from itertools import cycle
 
 import torch
 
@@ -25,7 +26,7 @@ from signrelu.runs.store import Store, step_of
 from signrelu.settings.activations import parse_activation
 from signrelu.settings.recipe import Recipe
 from signrelu.settings.study import Study
-from signrelu.training import hardware
+from signrelu.training import evaluation, hardware
 from signrelu.training.build import factory
 from signrelu.training.trainer import Trainer
 
@@ -43,11 +44,32 @@ def ready(dataset: str, size: int, device: torch.device) -> list[torch_peers.Bat
     return [batches[step] for step in range(READY_IMAGES // size)]
 
 
+def _in_turn(trainers: list[Trainer]) -> Step:
+    """A step of the next run, on its own stream, as the training loop takes them."""
+    turns = cycle([(trainer, torch.Stream(trainer.device)) for trainer in trainers])
+
+    def step() -> None:
+        trainer, stream = next(turns)
+        with stream:
+            trainer.step()
+
+    torch.get_device_module(trainers[0].device).synchronize()
+    for _ in range(2 * len(trainers)):  # by its second step, a run has recorded its graph
+        step()
+    return step
+
+
 def _our_step(case: Case, dataset: str, device: torch.device, dtype: torch.dtype) -> Step:
     activation = torch_peers.swish if case.activation == cases.SWISH else case.activation
-    settings = {"activations": [activation], "batch_size": case.size, "dataset": dataset}
-    spec = requests_for(Study.checked(settings))[0].spec
-    trainer = Trainer(spec, _data(dataset), device, dtype)
+    seeds = hardware.team_size(str(device), case.size) if case.work == cases.MANY_RUNS else 1
+    settings = {"batch_size": case.size, "dataset": dataset, "seeds": seeds}
+    requests = requests_for(Study.checked({"activations": [activation], **settings}))
+    trainers = [Trainer(request.spec, _data(dataset), device, dtype) for request in requests]
+    trainer, spec = trainers[0], requests[0].spec
+    if case.subject == cases.SCORES:
+        return partial(evaluation.evaluate, trainer, _data(dataset))
+    if case.subject == cases.FAULTS:
+        return partial(evaluation.accuracy_under_faults, trainer, _data(dataset).test)
     if case.work == cases.LATE:
         stored = [
             p for p in Store.own().checkpoints(spec.identity) if step_of(p) >= cases.LATE_STEP
@@ -55,7 +77,7 @@ def _our_step(case: Case, dataset: str, device: torch.device, dtype: torch.dtype
         if not stored:
             raise SignReLUError(f"needs signrelu train {activation} --steps 50000 --fresh")
         trainer.restore(torch.load(io.BytesIO(stored[0].read_bytes()), device, weights_only=True))
-    return trainer.step
+    return _in_turn(trainers)
 
 
 def _activation_step(case: Case, device: torch.device) -> Step:
@@ -86,7 +108,10 @@ def step_for(case: Case, dataset: str, device: torch.device) -> Step:
         else torch_peers.ready_batches(ready(dataset, case.size, device), switches)
     )
     halves = switches and dtype == torch.bfloat16
-    return torch_peers.training_step(case.activation, batches, device, switches, halves)
+    step = torch_peers.training_step(case.activation, batches, device, switches, halves)
+    for _ in range(3):  # the compiler records its graphs over the first few
+        step()
+    return step
 
 
 def seconds_per_step(step: Step, seconds: float, device: torch.device) -> float:
@@ -94,7 +119,7 @@ def seconds_per_step(step: Step, seconds: float, device: torch.device) -> float:
     step()
     wait(device)
     began, count = time.perf_counter(), 0
-    while count < 3 or time.perf_counter() - began < seconds:
+    while not count or time.perf_counter() - began < seconds:
         step()
         count += 1
     wait(device)

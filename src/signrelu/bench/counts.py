@@ -34,10 +34,12 @@ def kept_bytes(function: Callable[[Tensor], Tensor]) -> float:
     return sum(tensor.nbytes for tensor in kept.values()) / x.numel()
 
 
-def counts() -> dict[str, float]:
+def counts(device: str) -> dict[str, float]:
     functions = {OURS: signrelu, WHERE: as_usually_written("signrelu"), RELU: torch.relu}
+    plain = plain_network(nn.ReLU)
+    ours = build_network(nn.ReLU, Recipe(), 0) if device == "cpu" else plain  # a GPU saves none
     return {
-        f"Operations: {PLAIN}": _operations(plain_network(nn.ReLU)),
-        f"Operations: {OURS}": _operations(build_network(nn.ReLU, Recipe(), 0)),
+        f"Operations: {PLAIN}": _operations(plain),
+        f"Operations: {OURS}": _operations(ours),
         **{f"Kept: {name}": kept_bytes(function) for name, function in functions.items()},
     }

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from statistics import median
 
 import pandas as pd
 
@@ -10,8 +9,7 @@ from signrelu.analysis.wording import counted, number
 from signrelu.bench import cases
 from signrelu.bench.commands import COMMAND, PEAK_MEMORY
 from signrelu.bench.result import OURS, PLAIN, RELU, STOCK, TF_FLOAT32, WHERE, Benchmark, Timing
-from signrelu.record import Record
-from signrelu.runs.store import Store
+from signrelu.record import Record, evaluated_steps
 from signrelu.settings.recipe import Recipe
 
 
@@ -21,7 +19,8 @@ def machine(result: Benchmark) -> str:
 
 
 def _training(result: Benchmark) -> list[Timing]:
-    return [t for t in result.timings if t.work not in (cases.ALONE, cases.PEAK, COMMAND)]
+    others = cases.ALONE, cases.PEAK, cases.EVALUATION, COMMAND
+    return [timing for timing in result.timings if timing.work not in others]
 
 
 def _fastest_peer(result: Benchmark, ours: Timing) -> Timing | None:
@@ -68,13 +67,11 @@ def step_seconds(result: Benchmark, runs: Sequence[Record]) -> dict[str, float]:
     return found if is_timed and not any(map(math.isnan, found.values())) else {}
 
 
-def evaluation_share() -> str:
-    """From the published runs' own clocks."""
-    ends = [run.final for _, whole in Store.published().records() if (run := whole.at(10_000))]
-    if not ends:
-        return "No published run has 10,000 steps, so the cost of evaluation is not shown."
-    share = median(end.evaluation_seconds / end.train_seconds for end in ends)
-    return f"Evaluation and probes take {share:.1%} of a 10,000-step run (median of {len(ends)})."
+def evaluation_share(result: Benchmark) -> str:
+    scores, faults = (result.seconds(cases.EVALUATION, p) for p in (cases.SCORES, cases.FAULTS))
+    evaluating = len(evaluated_steps(10_000)) * scores + faults
+    share = evaluating / (evaluating + 10_000 * result.seconds(cases.ONE_RUN, "SignReLU"))
+    return f"Evaluation and probes take {number(share, '.1%')} of a 10,000-step run."
 
 
 def steps(result: Benchmark) -> pd.DataFrame:

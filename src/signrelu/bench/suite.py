@@ -65,7 +65,7 @@ def run_benchmark(options: Options) -> Benchmark:
         )
         np.savez(batches, images=torch.cat(images).permute(0, 2, 3, 1), labels=torch.cat(labels))
         timings, versions = race.race(entrants, _commands(options, device, batches), options.rounds)
-    counted = counts()
+    counted = counts(device)
     if "commands" in options.only:
         waits, memory = time_commands(options.dataset, device, options.rounds)
         timings, counted = timings + waits, counted | memory

@@ -33,7 +33,7 @@ def as_usually_written(activation: str) -> Callable[[Tensor], Tensor]:
 def training_step(
     activation: str, batches: Iterator[Batch], device: torch.device, switches: bool, halves: bool
 ) -> Callable[[], None]:
-    """`switches` turns on channels-last and the compiler, and `halves` bfloat16."""
+    """`switches` is channels-last, the compiler and cuDNN's tuning; `halves` is bfloat16."""
     recipe, function = Recipe(), as_usually_written(activation)
     network = plain_network(lambda: Function(function)).to(device)
     if switches:
@@ -49,6 +49,7 @@ def training_step(
 
     def step() -> None:
         images, labels = (part.to(device, non_blocking=True) for part in next(batches))
+        torch.backends.cudnn.benchmark = switches
         optimizer.zero_grad()
         with torch.autocast(device.type, torch.bfloat16, enabled=halves):
             loss = F.cross_entropy(network(images), labels)

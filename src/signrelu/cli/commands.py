@@ -57,7 +57,7 @@ def train(options: Namespace) -> None:
     study = Study.checked(given | ({"seeds": [options.seed]} if options.seed is not None else {}))
     if len(study.activations) * len(study.seeds) > 1:
         raise SignReLUError("train takes one activation and one seed. Use compare for more.")
-    (outcome,) = obtain(requests_for(study), study, "train")
+    (outcome,) = obtain(requests_for(study, "train"), study)
     facts = outcome.summary()
     lines = (f"{name:<18} {value}" for name, value in facts.items())
     print(json.dumps(facts) if options.json else "\n".join(lines))

@@ -17,7 +17,7 @@ Pixels = NDArray[np.uint8]
 Labels = NDArray[np.int64]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Split:
     images: Pixels  # (N, 3, 32, 32)
     labels: Labels

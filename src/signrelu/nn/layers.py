@@ -4,20 +4,21 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from signrelu.nn import fused
 from signrelu.nn.activations import commutes_with_pooling, is_safe_in_bfloat16
-from signrelu.nn.cpu import first_conv, lrn, pooling, second_conv
-from signrelu.nn.cpu.launch import DTYPES
+from signrelu.nn.cpu import first_conv, second_conv
+from signrelu.nn.fused import has_kernels
 
 CHANNELS = 64
 
 
-def has_kernels(x: Tensor) -> bool:
-    return x.is_cpu and x.dtype in DTYPES
+def _is_input(x: Tensor) -> bool:
+    return x.shape[1:] == (3, 24, 24) and not x.requires_grad
 
 
 def max_pool(x: Tensor) -> Tensor:
     """3x3, stride 2, SAME. `padding=1` would give the same shape from the wrong windows."""
-    return pooling.max_pool(x) if has_kernels(x) else F.max_pool2d(x, 3, 2, ceil_mode=True)
+    return fused.max_pool(x) if has_kernels(x) else F.max_pool2d(x, 3, 2, ceil_mode=True)
 
 
 class LRN(nn.Module):
@@ -33,7 +34,7 @@ class LRN(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         if has_kernels(x) and (self.radius, self.bias, self.beta) == (4, 1, 0.75):
-            return lrn.normalise(x, self.alpha)
+            return fused.normalise(x, self.alpha)
         # A banded product, as torch's own LRN is slow and its CUDA backward is not repeatable.
         wide = x.permute(0, 2, 3, 1).to(self.band.dtype)
         energy = self.bias + self.alpha * (wide.square() @ self.band)
@@ -84,8 +85,10 @@ class Conv(Hidden):
         self.norm, self.norm_first = norm, norm_first
 
     def weigh(self, x: Tensor) -> Tensor:
-        if has_kernels(x) and x.shape[1:] == (CHANNELS, 12, 12):
+        if has_kernels(x) and x.is_cpu and x.shape[1:] == (CHANNELS, 12, 12):
             return second_conv.convolve(x, self.weight, self.bias)
+        if has_kernels(x) and x.is_cuda and _is_input(x) and x.dtype == torch.bfloat16:
+            return fused.kernels("first_conv", x).convolve(x, self.weight, self.bias)
         return F.conv2d(x, self.weight.to(x.dtype), self.bias.to(x.dtype), padding=2)
 
     def finish(self, x: Tensor) -> Tensor:
@@ -95,7 +98,7 @@ class Conv(Hidden):
         if self.norm_first or not commutes_with_pooling(self.activation):
             return super().forward(x)
         # Pooling first leaves the activation a quarter of the work.
-        if has_kernels(x) and x.shape[1:] == (3, 24, 24) and not x.requires_grad:
+        if has_kernels(x) and x.is_cpu and _is_input(x):
             pooled = first_conv.conv_pool(x, self.weight, self.bias)
         else:
             pooled = max_pool(self.weigh(x))

@@ -6,7 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from signrelu.nn.cpu import sign_relu as fused
+from signrelu.nn import fused
+from signrelu.nn.cpu.sign_relu import FLOOR
 
 
 def signrelu(x: Tensor, a: float | Tensor = 1.0) -> Tensor:
@@ -64,17 +65,21 @@ def _traceable(x: Tensor, a: float | Tensor) -> Tensor:
     return torch.where(is_left, a * soft, wide).to(x.dtype)
 
 
+def _is_fused(x: Tensor) -> bool:
+    return fused.has_kernels(x) and x.numel() >= fused.FEWEST_ELEMENTS
+
+
 def _value(x: Tensor, a: float | Tensor) -> Tensor:
-    if fused.accepts(x) and not isinstance(a, Tensor):
-        return fused.value(x, float(a))
+    if _is_fused(x) and not isinstance(a, Tensor):
+        return fused.elementwise(fused.kernels("sign_relu", x).value, float(a), x)
     wide = _widened(x)
-    left = wide.clamp(fused.FLOOR, 0)
+    left = wide.clamp(FLOOR, 0)
     return (wide.relu() + a * (left / (1 - left))).to(x.dtype)
 
 
 def _times_slope(x: Tensor, change: Tensor, a: float | Tensor) -> Tensor:
-    if fused.accepts(x) and not isinstance(a, Tensor) and _is_plain(change):
-        return fused.gradient(x, change, float(a))
+    if _is_fused(x) and not isinstance(a, Tensor) and _is_plain(change):
+        return fused.elementwise(fused.kernels("sign_relu", x).gradient, float(a), x, change)
     is_left = x <= 0
     shrink = 1 / (1 - torch.where(is_left, _widened(x), 0))
     return torch.where(is_left, change * (a * shrink * shrink), change).to(x.dtype)

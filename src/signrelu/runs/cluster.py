@@ -4,17 +4,16 @@ import sys
 import threading
 import uuid
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from signrelu.datasets.images import Dataset
 from signrelu.errors import SignReLUError
-from signrelu.record import Record
-from signrelu.runs.workers import OnStep, Progress, for_run
+from signrelu.runs.workers import Progress
 from signrelu.settings.run import NUMERICS
 from signrelu.settings.study import Execution, Precision
 from signrelu.training import hardware
-from signrelu.training.loop import Stretch, advance
+from signrelu.training.loop import OnStep, Reached, Stretch, advance
 
 try:
     import distributed
@@ -32,17 +31,19 @@ class HeldData(distributed.WorkerPlugin):
         self.data = data
 
 
-def _advance_on_worker(stretch: Stretch, plugin: str) -> tuple[Record, bytes]:
-    if stretch.spec.numerics != NUMERICS:
+def _advance_on_worker(team: Sequence[Stretch], plugin: str) -> list[Reached | str]:
+    if team[0].spec.numerics != NUMERICS:
         raise SignReLUError("A worker has another version of signrelu.")
     worker = distributed.get_worker()
     held = worker.plugins[plugin]
     assert isinstance(held, HeldData)
     with _one_at_a_time:
-        return advance(replace(stretch, threads=worker.state.nthreads), for_run(held.data, stretch))
+        return advance([replace(s, threads=worker.state.nthreads) for s in team], held.data)
 
 
 class Cluster:
+    team_size = 1
+
     def __init__(self, execution: Execution, data: Callable[[], Dataset]) -> None:
         self.execution, self.plugin = execution, f"signrelu-{uuid.uuid4()}"
         held = HeldData(data())
@@ -66,8 +67,8 @@ class Cluster:
     def capacity(self) -> int:
         return self.execution.workers or max(1, len(self.client.nthreads()))
 
-    def submit(self, stretch: Stretch, on_step: OnStep) -> Progress:
-        there = replace(stretch, device=self.execution.device)
+    def submit(self, team: Sequence[Stretch], on_step: OnStep) -> Progress:
+        there = [replace(stretch, device=self.execution.device) for stretch in team]
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")  # it is the checkpoint
             progress: Progress = self.executor.submit(_advance_on_worker, there, self.plugin)

@@ -1,5 +1,6 @@
 """Training many runs on one data set. This process owns the store; workers only compute."""
 
+import math
 import sys
 import time
 from collections import deque
@@ -7,7 +8,6 @@ from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
 
 from filelock import BaseFileLock, Timeout
 from tqdm import tqdm
@@ -19,7 +19,7 @@ from signrelu.runs.requests import Outcome, Request
 from signrelu.runs.store import Attempt, Store
 from signrelu.runs.workers import Progress, Workers, local_workers
 from signrelu.settings.study import Execution, Precision
-from signrelu.training.loop import Stretch
+from signrelu.training.loop import Reached, Stretch
 
 POLL_SECONDS = 0.5
 
@@ -34,9 +34,7 @@ class Job:
     outcome: Outcome | None = None
 
 
-def train(
-    requests: Sequence[Request], execution: Execution, study: str, runs: int
-) -> list[Outcome]:
+def train(requests: Sequence[Request], execution: Execution, runs: int) -> list[Outcome]:
     store = Store.own()
     store.require_writable()
     with closing(_workers(requests, execution, runs)) as workers:
@@ -51,7 +49,7 @@ def train(
             mininterval=0.3 if sys.stderr.isatty() else 3,
         ) as bar:
             try:
-                Dispatcher(store, workers, execution, study, bar).finish(jobs)
+                Dispatcher(store, workers, execution, bar).finish(jobs)
             finally:
                 for job in jobs:
                     if job.lock:
@@ -74,7 +72,8 @@ def _workers(requests: Sequence[Request], execution: Execution, runs: int) -> Wo
         from signrelu.runs.cluster import Cluster
 
         return Cluster(execution, data)
-    return local_workers(execution, data, runs)
+    largest_batch = max(request.spec.recipe.batch_size for request in requests)
+    return local_workers(execution, data, runs, largest_batch)
 
 
 @dataclass
@@ -82,29 +81,40 @@ class Dispatcher:
     store: Store
     workers: Workers
     execution: Execution
-    study: str
     bar: tqdm
 
     def finish(self, jobs: list[Job]) -> None:
-        waiting, running = deque(jobs), dict[Progress, Job]()
+        waiting, running = deque(jobs), dict[Progress, list[Job]]()
         while waiting or running:
             capacity = self.workers.capacity()
-            for _ in range(len(waiting)):
-                if len(running) >= capacity:
-                    break
-                job = waiting.popleft()
-                if not job.attempt and not self._claim(job):
-                    waiting.append(job)
-                elif not job.outcome:
-                    running[self._submit(job)] = job
+            for idle in range(capacity - len(running), 0, -1):
+                size = min(self.workers.team_size, math.ceil(len(waiting) / idle))
+                if team := self._take(waiting, size):
+                    running[self._submit(team)] = team
             if waiting and not running:
                 time.sleep(POLL_SECONDS)
             for done in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
-                job = running.pop(done)
-                self._collect(job, done)
-                if not job.outcome:
-                    # The last few runs take turns, so that no worker idles while one finishes.
-                    waiting.insert(0 if len(waiting) >= capacity else len(waiting), job)
+                team, error = running.pop(done), done.exception()
+                ends = [one_line(error)] * len(team) if error else done.result()
+                for job, end in zip(team, ends, strict=True):
+                    self._collect(job, end)
+                    if not job.outcome:
+                        # The last few runs take turns, so that no worker idles while one finishes.
+                        is_last = len(waiting) < capacity * self.workers.team_size
+                        waiting.insert(len(waiting) if is_last else 0, job)
+
+    def _take(self, waiting: deque[Job], size: int) -> list[Job]:
+        """The first `size` jobs that need training and that no other command holds."""
+        team: list[Job] = []
+        for _ in range(len(waiting)):
+            if len(team) == size:
+                break
+            job = waiting.popleft()
+            if not job.attempt and not self._claim(job):
+                waiting.append(job)
+            elif not job.outcome:
+                team.append(job)
+        return team
 
     def _claim(self, job: Job) -> bool:
         """Take the run's lock and find where to start, unless another command is training it."""
@@ -128,24 +138,27 @@ class Dispatcher:
             job.shown = resumed.step
         return True
 
-    def _submit(self, job: Job) -> Progress:
-        assert job.attempt
-        stretch = Stretch(
-            job.request.spec,
-            job.request.steps,
-            self.study,
-            job.attempt.precision,
-            self.execution.checkpoint_seconds,
-            job.attempt.checkpoint,
-        )
-        return self.workers.submit(stretch, partial(self._show, job))
+    def _submit(self, team: list[Job]) -> Progress:
+        stretches = [
+            Stretch(
+                job.request.spec,
+                job.request.steps,
+                job.request.study,
+                job.attempt.precision,
+                self.execution.checkpoint_seconds,
+                job.attempt.checkpoint,
+            )
+            for job in team
+            if job.attempt
+        ]
+        return self.workers.submit(stretches, lambda at, step: self._show(team[at], step))
 
-    def _collect(self, job: Job, done: Progress) -> None:
+    def _collect(self, job: Job, end: Reached | str) -> None:
         assert job.attempt
-        if error := done.exception():
-            self._end(job, Outcome(job.request, "failed", error=one_line(error)))
+        if isinstance(end, str):
+            self._end(job, Outcome(job.request, "failed", error=end))
             return
-        record, checkpoint = done.result()
+        record, checkpoint = end
         has_diverged = record.status == "diverged"
         job.attempt = Attempt(job.attempt.name, record.steps, None if has_diverged else checkpoint)
         self.store.save(job.attempt, record)

@@ -14,7 +14,7 @@ def look_up(request: Request) -> Outcome | None:
     return None
 
 
-def obtain(requests: Sequence[Request], execution: Execution, study: str) -> list[Outcome]:
+def obtain(requests: Sequence[Request], execution: Execution) -> list[Outcome]:
     """An outcome for each request, in order. One run's failure does not stop the others."""
     if execution.device.startswith("cuda") and not execution.scheduler:
         from signrelu.training.hardware import devices
@@ -29,6 +29,6 @@ def obtain(requests: Sequence[Request], execution: Execution, study: str) -> lis
         missing = [at for at in on_data if at not in outcomes]
         # Counting stored runs too gives a command that was interrupted the threads it had before.
         own = sum(at in missing or outcomes[at].source == "stored" for at in on_data)
-        trained = train([requests[at] for at in missing], execution, study, runs=own)
+        trained = train([requests[at] for at in missing], execution, runs=own)
         outcomes.update(zip(missing, trained, strict=True))
     return [outcomes[at] for at in range(len(requests))]

@@ -15,8 +15,8 @@ from signrelu.settings.study import Study
 class Request:
     spec: RunSpec
     steps: int
-    precision: str = "auto"
-    study: str = ""  # the protocol that asks, if one does
+    precision: str
+    study: str  # the protocol or command that asks
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def _what(activation: Activation) -> tuple[str, dict[str, Any]]:
     return activation.fingerprint or activation.name, activation.settings
 
 
-def requests_for(study: Study) -> list[Request]:
+def requests_for(study: Study, name: str = "") -> list[Request]:
     """Seed by seed, so that whole pairs finish first."""
     activations, data, recipe = loaded(study.activations), identify(study.dataset), study.recipe
     if data.name == "digits":
@@ -82,6 +82,7 @@ def requests_for(study: Study) -> list[Request]:
             RunSpec(activation=activation, seed=seed, recipe=recipe, data=data),
             study.steps,
             study.precision,
+            name,
         )
         for seed in study.seeds
         for activation in activations

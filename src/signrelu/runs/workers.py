@@ -1,10 +1,11 @@
-"""Places to train a stretch: this process, or a process for each core or GPU."""
+"""Places to train a team of runs: this process, or a process for each core or GPU."""
 
+import math
 import os
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from typing import Protocol
@@ -12,30 +13,26 @@ from typing import Protocol
 import loky
 
 from signrelu.datasets.images import Dataset
-from signrelu.record import Record
 from signrelu.settings.study import Execution, Precision
 from signrelu.training import hardware
-from signrelu.training.loop import Stretch, advance
+from signrelu.training.loop import OnStep, Reached, Stretch, advance
 
-Progress = Future[tuple[Record, bytes]]
-OnStep = Callable[[int], None]
+Progress = Future[list[Reached | str]]
 _NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}  # a worker keeps freed memory on purpose
 
 
 class Workers(Protocol):
+    team_size: int  # runs that one worker trains at once
+
     def precisions(self, wanted: str) -> list[Precision]: ...
     def capacity(self) -> int: ...
-    def submit(self, stretch: Stretch, on_step: OnStep) -> Progress: ...
+    def submit(self, team: Sequence[Stretch], on_step: OnStep) -> Progress: ...
     def close(self) -> None: ...
 
 
-def for_run(data: Dataset, stretch: Stretch) -> Dataset:
-    return data.held_out() if stretch.spec.recipe.holdout else data
-
-
 class InProcess:
-    def __init__(self, data: Dataset, device: str) -> None:
-        self.data, self.device = data, device
+    def __init__(self, data: Dataset, device: str, team_size: int) -> None:
+        self.data, self.device, self.team_size = data, device, team_size
 
     def precisions(self, wanted: str) -> list[Precision]:
         return hardware.precisions(self.device, wanted)
@@ -43,13 +40,10 @@ class InProcess:
     def capacity(self) -> int:
         return 1
 
-    def submit(self, stretch: Stretch, on_step: OnStep) -> Progress:
+    def submit(self, team: Sequence[Stretch], on_step: OnStep) -> Progress:
         done: Progress = Future()
-        try:
-            here = replace(stretch, device=self.device)
-            done.set_result(advance(here, for_run(self.data, stretch), on_step))
-        except Exception as error:
-            done.set_exception(error)
+        here = [replace(stretch, device=self.device) for stretch in team]
+        done.set_result(advance(here, self.data, on_step))
         return done
 
     def close(self) -> None:
@@ -70,8 +64,8 @@ def _start_worker(data: Dataset, parent: int) -> None:
     _worker_data.append(data)
 
 
-def _advance_in_worker(stretch: Stretch) -> tuple[Record, bytes]:
-    return advance(stretch, for_run(_worker_data[0], stretch))
+def _advance_in_worker(team: Sequence[Stretch]) -> list[Reached | str]:
+    return advance(team, _worker_data[0])
 
 
 class Processes:
@@ -80,8 +74,8 @@ class Processes:
     Loky, unlike multiprocessing, does not run the caller's script again in each worker.
     """
 
-    def __init__(self, data: Dataset, devices: list[str], threads: int) -> None:
-        self.data, self.devices, self.threads = data, devices, threads
+    def __init__(self, data: Dataset, devices: list[str], threads: int, team_size: int) -> None:
+        self.data, self.devices, self.threads, self.team_size = data, devices, threads, team_size
         self.pools: dict[int, loky.ProcessPoolExecutor] = {}
         self.latest: dict[int, Progress] = {}
 
@@ -91,7 +85,7 @@ class Processes:
     def capacity(self) -> int:
         return len(self.devices)
 
-    def submit(self, stretch: Stretch, on_step: OnStep) -> Progress:
+    def submit(self, team: Sequence[Stretch], on_step: OnStep) -> Progress:
         slot = next(
             s for s in range(self.capacity()) if s not in self.latest or self.latest[s].done()
         )
@@ -101,7 +95,7 @@ class Processes:
             self.pools[slot] = loky.ProcessPoolExecutor(
                 1, initializer=_start_worker, initargs=(self.data, os.getpid()), env=_NO_RESTARTS
             )
-        there = replace(stretch, device=self.devices[slot], threads=self.threads)
+        there = [replace(s, device=self.devices[slot], threads=self.threads) for s in team]
         self.latest[slot] = self.pools[slot].submit(_advance_in_worker, there)
         return self.latest[slot]
 
@@ -110,11 +104,16 @@ class Processes:
             pool.shutdown(kill_workers=True)
 
 
-def local_workers(execution: Execution, data: Callable[[], Dataset], runs: int) -> Workers:
+def local_workers(
+    execution: Execution, data: Callable[[], Dataset], runs: int, batch_size: int
+) -> Workers:
     """One single-threaded run per core gets more done than runs that share the cores."""
     devices, cores = hardware.devices(execution.device), hardware.cores()
-    count = min(runs, execution.workers or (cores if devices == ["cpu"] else len(devices)))
+    team_size = min(hardware.team_size(device, batch_size) for device in devices)
+    most = cores if devices == ["cpu"] else hardware.GPU_WORKERS * len(devices)
+    useful = min(most, max(len(devices), math.ceil(runs / team_size)))
+    count = min(runs, execution.workers or useful)
     if count == 1:
-        return InProcess(data(), devices[0])
+        return InProcess(data(), devices[0], team_size)
     places = [devices[slot % len(devices)] for slot in range(count)]
-    return Processes(data(), places, max(1, cores // count))
+    return Processes(data(), places, max(1, cores // count), team_size)

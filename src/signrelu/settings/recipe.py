@@ -18,7 +18,7 @@ class Recipe(Settings):
     lr_decay: Real = Field(
         0.1, gt=0, le=1, description="Factor on the learning rate at each decay."
     )
-    lr_decay_epochs: Whole = Field(350, ge=1, description="Epochs between decays.")
+    lr_decay_epochs: Whole = Field(350, ge=1, le=10**9, description="Epochs between decays.")
     weight_decay: Real = Field(
         0.004, ge=0, description="L2 penalty on the hidden fully connected weights."
     )

@@ -48,7 +48,7 @@ class Execution(Settings):
         "auto", description="auto (bfloat16 where the hardware has it), float32 or bfloat16."
     )
     workers: Whole = Field(
-        0, ge=0, le=1024, description="Runs trained at once; 0 means one for each core or GPU."
+        0, ge=0, le=1024, description="Processes that train; 0 means one a core, or three a GPU."
     )
     scheduler: str = Field("", description="Address of a Dask scheduler to train on.")
     checkpoint_seconds: Real = Field(15, gt=0, le=60, description="Time between checkpoints.")

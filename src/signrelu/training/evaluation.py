@@ -4,29 +4,28 @@ import copy
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from signrelu.datasets.batches import centre_crops
-from signrelu.datasets.images import Split, fixed_shuffle
+from signrelu.datasets.batches import centre_crops, resident
+from signrelu.datasets.images import Dataset, Split, fixed_shuffle
 from signrelu.datasets.streams import Stream, stream
 from signrelu.nn.networks import Network
+from signrelu.training.probes import probe_layers
 from signrelu.training.trainer import Trainer
 
-CHUNK = 250
+CPU_CHUNK, GPU_CHUNK = 250, 1000
 STATISTICS_BATCHES = 30
-FAULT_IMAGES, FAULT_LEVELS = 2000, (0.1, 0.2, 0.4)
+FAULT_IMAGES, FAULT_CHUNK, FAULT_LEVELS = 2000, 250, (0.1, 0.2, 0.4)
 
 
-def chunks(
-    split: Split, device: torch.device, dtype: torch.dtype
-) -> Iterator[tuple[Tensor, Tensor]]:
-    for start in range(0, len(split), CHUNK):
-        images = torch.from_numpy(split.images[start : start + CHUNK]).to(device)
-        labels = torch.from_numpy(split.labels[start : start + CHUNK]).to(device)
-        yield centre_crops(images, dtype), labels
+def chunks(split: Split, trainer: Trainer, size: int) -> Iterator[tuple[Tensor, Tensor]]:
+    images, labels = resident(split, trainer.device)
+    for some, their_labels in zip(images.split(size), labels.split(size), strict=True):
+        yield centre_crops(some, trainer.dtype), their_labels
 
 
 @torch.no_grad()
@@ -48,9 +47,10 @@ def refresh_averaged_buffers(trainer: Trainer) -> None:
 @torch.no_grad()
 def correct_answers(networks: list[Network], test: Split, trainer: Trainer) -> np.ndarray:
     """(networks, images): whether each network gets each image right."""
+    size = CPU_CHUNK if trainer.device.type == "cpu" else GPU_CHUNK
     marks = [
         torch.stack([network(images).argmax(1) == labels for network in networks])
-        for images, labels in chunks(test, trainer.device, trainer.dtype)
+        for images, labels in chunks(test, trainer, size)
     ]
     return torch.cat(marks, 1).cpu().numpy()
 
@@ -58,6 +58,21 @@ def correct_answers(networks: list[Network], test: Split, trainer: Trainer) -> n
 def class_accuracy(correct: np.ndarray, labels: np.ndarray, classes: int) -> list[float | None]:
     rights, totals = np.bincount(labels, correct, classes), np.bincount(labels, minlength=classes)
     return [round(100 * r / n, 4) if n else None for r, n in zip(rights, totals, strict=True)]
+
+
+def evaluate(trainer: Trainer, data: Dataset) -> dict[str, Any]:
+    """What every evaluation records, by its names in the record."""
+    trainer.network.eval()
+    refresh_averaged_buffers(trainer)
+    averaged, raw = correct_answers([trainer.averaged, trainer.network], data.test, trainer)
+    layers = probe_layers(trainer.network, data.train)
+    trainer.network.train()
+    return {
+        "test_accuracy": 100 * int(averaged.sum()) / len(averaged),
+        "raw_test_accuracy": 100 * int(raw.sum()) / len(raw),
+        "class_accuracy": class_accuracy(averaged, data.test.labels, len(data.classes)),
+        "layers": layers,
+    }
 
 
 Draws = np.random.Generator
@@ -110,7 +125,7 @@ def accuracy_under_faults(trainer: Trainer, test: Split) -> dict[str, float]:
         for level in FAULT_LEVELS:
             right = sum(
                 int((fault(trainer.averaged, images, level, draws).argmax(1) == labels).sum())
-                for images, labels in chunks(sample, trainer.device, trainer.dtype)
+                for images, labels in chunks(sample, trainer, FAULT_CHUNK)
             )
             found[f"{kind}:{level}"] = 100 * right / len(sample)
     return found

@@ -17,6 +17,7 @@ from signrelu.errors import SignReLUError
 from signrelu.settings.study import Precision
 
 DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16}
+GPU_WORKERS, LARGEST_TEAM = 3, 8  # while one worker evaluates or saves, another keeps the GPU busy
 
 
 def devices(wanted: str) -> list[str]:
@@ -33,6 +34,15 @@ def devices(wanted: str) -> list[str]:
 def cores() -> int:
     """torch's count heeds OMP_NUM_THREADS, and loky's a container's or a job's share."""
     return int(min(torch.get_num_threads(), loky.cpu_count()))
+
+
+def team_size(device: str, batch_size: int) -> int:
+    """How many runs a worker trains at once. One run's kernels are too small to fill a GPU."""
+    if device == "cpu":
+        return 1
+    needed = GPU_WORKERS * 1e6 * (batch_size + 1000)  # a megabyte an image, evaluation's too
+    fitting = int(torch.cuda.get_device_properties(device).total_memory // needed)
+    return max(1, min(fitting, LARGEST_TEAM))
 
 
 def precisions(device: str, wanted: str) -> list[Precision]:

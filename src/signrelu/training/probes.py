@@ -13,7 +13,7 @@ from signrelu.nn.layers import Hidden
 from signrelu.nn.networks import Network
 from signrelu.record import HISTOGRAM_BINS, HISTOGRAM_RANGE, LayerProbe
 
-PROBE_IMAGES, CHUNK = 256, 32
+PROBE_IMAGES, CPU_CHUNK = 256, 32
 FLAT = 0.01  # a slope below this counts as saturated
 HISTOGRAM_STRIDE = 17  # histograms take every 17th output, which is coprime with every width
 
@@ -30,7 +30,7 @@ class _Tally:
         self.count = 0
         self.steepest = torch.zeros_like(layer.bias)
         self.sums = layer.bias.new_zeros(4, dtype=torch.float64)
-        self.histogram = torch.zeros(HISTOGRAM_BINS)
+        self.histogram = layer.bias.new_zeros(HISTOGRAM_BINS)
         self.weight_gradient = torch.zeros_like(layer.weight)
 
     @torch.no_grad()
@@ -45,7 +45,7 @@ class _Tally:
         nonzero, flat = output.sign().abs_().sum(), (FLAT - slope).relu_().sign_().sum()
         self.sums += torch.stack((output.sum(), nonzero, flat, gradient.square().sum()))
         sample = output.flatten()[::HISTOGRAM_STRIDE].nan_to_num().clamp(*HISTOGRAM_RANGE)
-        self.histogram += sample.cpu().histc(HISTOGRAM_BINS, *HISTOGRAM_RANGE)
+        self.histogram += sample.histc(HISTOGRAM_BINS, *HISTOGRAM_RANGE)
         self.weight_gradient += weight_gradient
 
     def probe(self, name: str) -> LayerProbe:
@@ -72,7 +72,8 @@ def probe_layers(network: Network, train: Split) -> list[LayerProbe]:
     labels = torch.from_numpy(sample.labels).to(images.device)
     layers = network.layers()
     tallies = [_Tally(layer) for layer in layers]
-    for x, y in zip(images.split(CHUNK), labels.split(CHUNK), strict=True):
+    chunk = CPU_CHUNK if images.is_cpu else PROBE_IMAGES
+    for x, y in zip(images.split(chunk), labels.split(chunk), strict=True):
         inputs, outputs = [], []
         for layer in layers:
             inputs.append(layer.weigh(x))

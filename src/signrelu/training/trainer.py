@@ -14,6 +14,7 @@ from signrelu.datasets.streams import Stream, stream
 from signrelu.record import WINDOW
 from signrelu.settings.run import RunSpec
 from signrelu.training.build import build_network, factory
+from signrelu.training.replay import Replay
 
 
 class Trainer:
@@ -23,6 +24,10 @@ class Trainer:
         self.spec, self.device, self.dtype = spec, device, dtype
         self.batches = Batches(data.train, spec.recipe, spec.seed, device, dtype)
         self.steps = 0
+        self._clock = torch.zeros((), dtype=torch.int64, device=device)  # `steps`, for a replay
+        # A user's activation may change on the Python side, which a replay would miss.
+        self._replay = Replay() if device.type == "cuda" and spec.activation.builtin else None
+        self._gpu_noise = torch.Generator(device) if device.type == "cuda" else None
         self._first_noise_seed = int(stream(spec.seed, Stream.ACTIVATION).random() * 2**31)
         self.seed_noise(-1)
         make = factory(spec.activation)
@@ -49,39 +54,50 @@ class Trainer:
         """Make a stochastic activation's draws depend on the step alone."""
         seed = self._first_noise_seed + step + 1
         torch.default_generator.manual_seed(seed)
-        if self.device.type == "cuda":
-            torch.cuda.default_generators[self.device.index].manual_seed(seed)
+        if self._gpu_noise:  # a state of its own, as other runs replay at the same time
+            shared = torch.cuda.default_generators[self.device.index]
+            shared.graphsafe_set_state(self._gpu_noise.manual_seed(seed))
 
     def step(self) -> None:
         self.seed_noise(self.steps)
-        images, labels = self.batches[self.steps]
+        if self._replay:
+            self._replay(self._learn, *self.batches[self.steps])
+        else:
+            self._learn(*self.batches[self.steps])
+        self.steps += 1
+
+    def _learn(self, images: Tensor, labels: Tensor) -> None:
         logits = self.network(images)
         loss = F.cross_entropy(logits, labels)
         gradients = list(torch.autograd.grad(loss, self._weights, materialize_grads=True))
         with torch.no_grad():
             self._descend(gradients)
             accuracy = (logits.argmax(1) == labels).float().mean()
-            self.recent[self.steps % WINDOW] = torch.stack((loss, 100 * accuracy))
-            self.steps += 1
-            decay = min(self.spec.recipe.average_decay, (1 + self.steps) / (10 + self.steps))
-            torch._foreach_lerp_(self._averages, self._weights, 1 - decay)
+            row = torch.stack((loss, 100 * accuracy))
+            self.recent.index_copy_(0, self._clock.view(1) % WINDOW, row[None])
+            self._clock += 1
+            # This is 1 - decay, where decay = min(average_decay, (1 + t) / (10 + t)).
+            share = (9 / (10 + self._clock)).clamp(min=1 - self.spec.recipe.average_decay)
+            for average, weight in zip(self._averages, self._weights, strict=True):
+                average.lerp_(weight, share)
 
     def _descend(self, gradients: list[Tensor]) -> None:
         # Not torch.optim's classes, which import the compiler: a second or two at every start.
         recipe = self.spec.recipe
-        epoch = self.steps // self.batches.steps_per_epoch
-        lr = recipe.lr * recipe.lr_decay ** (epoch // recipe.lr_decay_epochs)
+        decays = self._clock // (self.batches.steps_per_epoch * recipe.lr_decay_epochs)
+        lr = recipe.lr * recipe.lr_decay ** decays.float()
         for weight, gradient in zip(self._weights, gradients, strict=True):
             if any(weight is decayed for decayed in self._decayed):
                 gradient.add_(weight, alpha=recipe.weight_decay)
-        if recipe.optimizer == "sgd":
-            torch._foreach_add_(self._weights, gradients, alpha=-lr)
-            return
-        counts = [torch.tensor(float(self.steps)) for _ in self._weights]
-        adam(
-            self._weights, gradients, self._moments[0], self._moments[1], [], counts,
-            lr=lr, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0, amsgrad=False, maximize=False,
-        )  # fmt: skip
+            if recipe.optimizer == "sgd":
+                weight.addcmul_(gradient, lr, value=-1)
+        if recipe.optimizer == "adam":
+            counts = [self._clock.float() for _ in self._weights]
+            adam(
+                self._weights, gradients, self._moments[0], self._moments[1], [], counts,
+                lr=lr, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0, amsgrad=False,
+                maximize=False, foreach=False, capturable=self.device.type == "cuda",
+            )  # fmt: skip
 
     def state(self) -> dict[str, Any]:
         return {
@@ -96,3 +112,4 @@ class Trainer:
         self.network.load_state_dict(state["network"])
         self.averaged.load_state_dict(state["averaged"])
         self.steps, self._moments, self.recent = state["steps"], state["moments"], state["recent"]
+        self._clock.fill_(self.steps)

@@ -14,8 +14,9 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from signrelu.nn.cpu.lanes import CHANNELS, fma, load, load16, scalar, scratch, store
-from signrelu.nn.cpu.launch import kernel, pixels, planes
-from signrelu.nn.cpu.pooling import pool_with_winners
+from signrelu.nn.cpu.launch import kernel
+from signrelu.nn.fused import pool_with_winners
+from signrelu.nn.layout import pixels, planes
 
 SIDE, PADDED, POOLED = 24, 28, 12
 STRIP = 16  # five RGB pixels of one row, and one lane that is thrown away

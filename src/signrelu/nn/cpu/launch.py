@@ -9,7 +9,6 @@ import numba
 import torch
 from torch import Tensor
 
-DTYPES = (torch.float32, torch.bfloat16)
 FEW_ELEMENTS = 32_768  # below this, waking other threads costs more than it saves
 
 
@@ -48,13 +47,3 @@ def _use_threads(count: int) -> None:
     numba.set_num_threads(min(count, numba.config.NUMBA_NUM_THREADS))
     if torch.get_num_threads() != count:  # Numba's start-up resets the OpenMP pool they share
         torch.set_num_threads(count)
-
-
-def pixels(images: Tensor) -> Tensor:
-    """(N, C, H, W) as contiguous (N, H, W, C); no copy if it is channels-last."""
-    return images.permute(0, 2, 3, 1).contiguous()
-
-
-def planes(images: Tensor) -> Tensor:
-    """(N, H, W, C) as channels-last (N, C, H, W)."""
-    return images.permute(0, 3, 1, 2)

@@ -2,17 +2,14 @@
 
 from typing import Any
 
-import torch
 from numba import prange
-from torch import Tensor
-from torch.autograd.function import once_differentiable
 
 from signrelu.nn.cpu.lanes import CHANNELS, full, load, store, where
-from signrelu.nn.cpu.launch import kernel, pixels, planes
+from signrelu.nn.cpu.launch import kernel
 
 
 @kernel
-def _pool(x: Any, pooled: Any, winners: Any) -> None:
+def pool(x: Any, pooled: Any, winners: Any) -> None:
     count, height, width, _ = x.shape
     for image in prange(count):
         for row in range(height // 2):
@@ -33,7 +30,7 @@ def _pool(x: Any, pooled: Any, winners: Any) -> None:
 
 
 @kernel
-def _unpool(grad_x: Any, grad: Any, winners: Any) -> None:
+def unpool(grad_x: Any, grad: Any, winners: Any) -> None:
     count, height, width, _ = grad_x.shape
     for image in prange(count):
         for y in range(height):
@@ -45,32 +42,3 @@ def _unpool(grad_x: Any, grad: Any, winners: Any) -> None:
                         won = load(winners, at) == 3 * (y - 2 * row) + x - 2 * column
                         total = where(won, total + load(grad, at), total)
                 store(grad_x, ((image * height + y) * width + x) * CHANNELS, total)
-
-
-def pool_with_winners(x: Tensor) -> tuple[Tensor, Tensor]:
-    """Each window's maximum and its place (0 to 8) in the window, both as (N, H/2, W/2, 64)."""
-    count, _, height, width = x.shape
-    pooled = x.new_empty(count, height // 2, width // 2, CHANNELS)
-    winners = torch.empty_like(pooled, dtype=torch.uint8)
-    _pool(pixels(x), pooled, winners)
-    return pooled, winners
-
-
-class MaxPool(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, x: Tensor) -> Tensor:
-        pooled, winners = pool_with_winners(x)
-        ctx.save_for_backward(winners)
-        return pooled
-
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> Tensor:
-        count, rows, columns, _ = grad.shape
-        grad_x = grad.new_empty(count, 2 * rows, 2 * columns, CHANNELS)
-        _unpool(grad_x, grad.contiguous(), *ctx.saved_tensors)
-        return planes(grad_x)
-
-
-def max_pool(x: Tensor) -> Tensor:
-    return planes(MaxPool.apply(x))

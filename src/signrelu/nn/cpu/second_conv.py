@@ -20,7 +20,8 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from signrelu.nn.cpu.lanes import CHANNELS, fma, full, load, scalar, scratch, store
-from signrelu.nn.cpu.launch import kernel, pixels, planes
+from signrelu.nn.cpu.launch import kernel
+from signrelu.nn.layout import pixels, planes
 
 SIDE, PERIOD = 12, 14
 HALF = PERIOD // 2
