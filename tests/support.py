@@ -71,9 +71,9 @@ def made_up(activation, seed, curve, **fields):
     return Record(spec=run, steps=max(curve), evaluations=points, **usual | own)
 
 
-def start(*words, **options):
+def start(*words, program=SIGNRELU, **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen([*SIGNRELU, *map(str, words)], **pipes, **options)
+    return subprocess.Popen([*program, *map(str, words)], **pipes, **options)
 
 
 def wait_until(condition, process=None):

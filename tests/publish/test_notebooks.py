@@ -71,9 +71,26 @@ def test_run_uses_its_own_python_and_makes_the_output_folder(cli, monkeypatch):
     assert "On CIFAR-10, 2,000 steps" in said_by("new/out.ipynb")
 
 
+# As on a busy machine, the abandoned cell has time to find that its kernel has gone.
+SLOW_TO_STOP = """
+import asyncio, sys
+from signrelu.cli import main
+from signrelu.publish.execute import ThisPython
+
+shut_down = ThisPython.shutdown_kernel
+
+async def slowly(self, **options):
+    await shut_down(self, **options)
+    await asyncio.sleep(1.5)
+
+ThisPython.shutdown_kernel = slowly
+sys.exit(main())
+"""
+
+
 def test_an_interrupted_notebook_is_no_success():
     long = ["-p", "steps", 10**6, "-p", "checkpoint_seconds", 0.1]
-    process = start("run", "try_it", *TOY, *long)
+    process = start("run", "try_it", *TOY, *long, program=[sys.executable, "-c", SLOW_TO_STOP])
     wait_until(Store.own().checkpoints, process)
     process.send_signal(signal.SIGINT)
     said = process.communicate(timeout=120)[1]

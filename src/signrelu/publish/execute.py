@@ -9,6 +9,7 @@ from typing import Any
 import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import ensure_event_loop
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 
@@ -40,6 +41,8 @@ def run_notebook(notebook: str, given: Mapping[str, Any], output: Path) -> Noteb
         raise SignReLUError(f"The output {output} should end in .ipynb.")
     output.parent.mkdir(parents=True, exist_ok=True)
     logging.getLogger("papermill").setLevel(logging.ERROR)
+    # Ctrl-C abandons nbclient's tasks, whose errors asyncio would print beside our own message.
+    ensure_event_loop().set_exception_handler(lambda *_: None)
     print(f"Running {source.name}", file=sys.stderr)
     try:
         executed: NotebookNode = papermill.execute_notebook(

@@ -51,16 +51,16 @@ def write_report(result: Comparison, path: Path) -> None:
 
 def _ranking(result: Comparison) -> str:
     """At the latest step that both these runs and the published ones of their recipe evaluated."""
-    spec = result.records[0].spec
-    same_recipe = [
-        record
-        for _, record in Store.published().records()
-        if (record.spec.recipe, record.spec.data.checksum) == (spec.recipe, spec.data.checksum)
+    ours, store = result.records[0].spec, Store.published()
+    alike = [
+        spec
+        for spec in store.specs()
+        if (spec.recipe, spec.data.checksum) == (ours.recipe, ours.data.checksum)
     ]
     for step in reversed(evaluated_steps(result.study.steps)):
-        if published := {r.spec.identity: at for r in same_recipe if (at := r.at(step))}:
+        if published := [found for spec in alike if (found := store.find(spec, step))]:
             here = [at for record in result.records if (at := record.at(step))]
-            parts = [_means(here, "this comparison"), _means(list(published.values()), "published")]
+            parts = [_means(here, "this comparison"), _means(published, "published")]
             ranked = pd.concat(parts, ignore_index=True).sort_values("mean", ascending=False)
             caption = f"Test accuracy at step {step:,}, with the same recipe and data; not paired."
             return html.table(wording.mean_table(ranked).assign(Runs=ranked["runs"]), caption)

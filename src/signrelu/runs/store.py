@@ -91,6 +91,9 @@ class Store:
     ) -> Record | None:
         return next((record for _, record in self._answering(spec, steps, precision, study)), None)
 
+    def specs(self) -> list[RunSpec]:
+        return list({record.spec.identity: record.spec for _, record in self.records()}.values())
+
     def adopt(self, other: "Store", spec: RunSpec, steps: int, precision: str) -> None:
         """Copy in, byte for byte, the record with which `other` answers."""
         path, _ = next(other._answering(spec, steps, precision))
