@@ -41,7 +41,7 @@ def test_csv_keeps_negative_numbers_as_numbers():
 
 def test_reused_runs_are_named_with_their_hardware():
     records = [made_up("relu", 0, {100: 50}, hardware=name) for name in ("GPU A", "CPU B")]
-    request = Request(records[0].spec, 100)
+    request = Request(records[0].spec, 100, "auto", "test")
     outcomes = [
         Outcome(request, *both) for both in zip(("published", "trained"), records, strict=True)
     ]

@@ -1,5 +1,10 @@
 """What goes on inside the network, from the probes."""
 
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
@@ -8,31 +13,37 @@ from signrelu.figures.results import banded, name_y_axis, step_axis
 from signrelu.figures.style import Looks, legend, lines, palette, panels
 
 
-def by_layer(layers: pd.DataFrame, measure: str, ylabel: str, looks: Looks) -> Figure:
-    """A probe's measure over training, with a panel for each layer."""
-    names = layers["layer"].unique()
-    rows = -(-len(names) // 4)
+@contextmanager
+def _layer_panels(
+    table: pd.DataFrame, looks: Looks
+) -> Iterator[tuple[Figure, list[tuple[Any, pd.DataFrame]]]]:
+    """A titled panel for each layer, with that layer's rows."""
+    layers = table.groupby("layer", sort=False)
+    rows = math.ceil(len(layers) / 4)
     with panels(4, rows, 0.7 + 2.1 * rows, sharey=True) as (figure, grid):
-        for axes, name in zip(grid, names, strict=False):
-            trained = layers[(layers["layer"] == name) & (layers["step"] > 0)]
-            banded(axes, trained, "step", measure, looks)
-            step_axis(axes)
-            axes.set(title=name, ylabel="")
-            axes.tick_params("x", which="both", labelsize="x-small")
-        name_y_axis(grid[0], ylabel)
+        for axes, (name, _) in zip(grid, layers, strict=False):
+            axes.set(title=name)
+        yield figure, [(axes, own) for axes, (_, own) in zip(grid, layers, strict=False)]
         legend(figure, looks)
+
+
+def by_layer(layers: pd.DataFrame, measure: str, ylabel: str, looks: Looks) -> Figure:
+    """A probe's measure over training."""
+    with _layer_panels(layers, looks) as (figure, each):
+        for axes, own in each:
+            banded(axes, own[own["step"] > 0], "step", measure, looks)
+            step_axis(axes)
+            axes.set(ylabel="")
+            axes.tick_params("x", which="both", labelsize="x-small")
+        name_y_axis(figure.axes[0], ylabel)
     return figure
 
 
 def histograms(shares: pd.DataFrame, looks: Looks) -> Figure:
-    names = shares["layer"].unique()
-    rows = -(-len(names) // 4)
-    with panels(4, rows, 0.7 + 2.1 * rows, sharey=True) as (figure, grid):
-        for axes, name in zip(grid, names, strict=False):
-            own = shares[shares["layer"] == name]
+    with _layer_panels(shares, looks) as (figure, each):
+        for axes, own in each:
             lines(axes, own, "output", "share", looks, errorbar=None, drawstyle="steps-mid")
-            axes.set(title=name, xlabel="Output", ylabel="Share of outputs (%)")
-        legend(figure, looks)
+            axes.set(xlabel="Output", ylabel="Share of outputs (%)")
     return figure
 
 

@@ -63,7 +63,11 @@ def text_of(notebook: str, **given: Any) -> str:
     """All that a notebook shows, as text. It runs in this process, which is quicker by far."""
     shown: list[str] = []
     namespace: dict[str, Any] = {}
-    with patch(f"{__name__}.display", lambda data, **_: shown.append(data["text/plain"])):
+    with patch.multiple(
+        __name__,
+        display=lambda data, **_: shown.append(data["text/plain"]),
+        show=lambda exhibit: shown.append(exhibit.caption),  # rendering is most of the time
+    ):
         for cell in nbformat.read(paths.NOTEBOOKS / f"{notebook}.ipynb", 4).cells:
             if cell.cell_type == "code":
                 exec(cell.source, namespace)
