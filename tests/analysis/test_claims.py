@@ -119,3 +119,8 @@ def test_runs_are_identical_only_if_their_whole_curves_are():
     curves = [("relu", 0, 20), ("signrelu:a=0", 0, 20), ("relu", 1, 20), ("signrelu:a=0", 1, 21)]
     runs = [made_up(name, seed, {100: early, 250: 50}) for name, seed, early in curves]
     assert claims.identical_runs(runs, "relu", "signrelu:a=0") == (1, 2)
+
+
+def test_a_gap_from_an_outside_figure_is_worded_by_its_size():
+    assert "-0.40 points is within" in wording.beside(85.6, 86)
+    assert "+1.20 points is more than" in wording.beside(87.2, 86)

@@ -90,6 +90,15 @@ def findings(judged: pd.DataFrame) -> list[str]:
     return [f"{finding(row)}\n" for row in judged.itertuples()] or ["There is nothing to compare."]
 
 
+def beside(ours: float, outside: float) -> str:
+    """Our ReLU's accuracy against one that others report."""
+    reading = "within" if abs(ours - outside) <= 1 else "more than"
+    return (
+        f"Our ReLU reaches {ours:.2f}%, against an outside figure of {outside:g}%. The gap of "
+        f"{ours - outside:+.2f} points is {reading} the one point that we allow."
+    )
+
+
 def tally(judged: pd.DataFrame) -> str:
     """Such as `2 supported, 1 inconclusive`."""
     return ", ".join(f"{count} {verdict}" for verdict, count in Counter(judged["verdict"]).items())

@@ -27,11 +27,11 @@ def curves(activations: Sequence[Activation], reach: float, name: str, caption: 
 
 def learning_curves(result: Comparison) -> Exhibit:
     lead = " A lead is paired by seed; the grey strip is the margin of no practical difference."
-    has_lead = len(result.activations) > 1
+    has_lead, bands = len(result.activations) > 1, f" {BANDS}" * (len(result.study.seeds) > 1)
     return Exhibit(
         results.learning_curves(result.curves, looks(result.activations)),
         "learning-curves",
-        f"Accuracy of the averaged weights: {result.title}. {BANDS}{lead * has_lead}",
+        f"Accuracy of the averaged weights: {result.title}.{bands}{lead * has_lead}",
         "Test accuracy against training step" + ", and each one's lead over the first" * has_lead,
         result.curves,
     )

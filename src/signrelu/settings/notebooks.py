@@ -79,7 +79,7 @@ def _of(study: str, follows_book: bool = True) -> Notebook:
 _DEMONSTRATION = {
     "activations": "relu,signrelu",
     "dataset": "digits",
-    "seeds": 3,
+    "seeds": 1,
     "steps": 150,
     "batch_size": 16,
     "lr": 0.05,
