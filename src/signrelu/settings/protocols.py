@@ -62,7 +62,7 @@ PROTOCOLS = {
         "Is SignReLU any different from ELU or leaky ReLU?",
         "Test accuracy at the last step.",
         {"": {}},
-        {"activations": "elu,leaky_relu,signrelu", "seeds": 20, "steps": 5000},
+        {"activations": "elu,leaky_relu,signrelu", "seeds": 10, "steps": 5000},
     ),
     "learning_rate": Protocol(
         "Is SignReLU's lead only a better-suited learning rate?",
@@ -70,7 +70,7 @@ PROTOCOLS = {
         "claim 4, at 0.1 and 0.2: the share of channels dead at the last step, and the share of "
         "those ever dead that came back.",
         {f"lr = {lr}": {"lr": lr} for lr in (0.03, 0.1, 0.2)},
-        {"activations": _PAIR, "seeds": 10, "steps": 5000, "holdout": True},
+        {"activations": _PAIR, "seeds": 5, "steps": 5000, "holdout": True},
     ),
     "parameter": Protocol(
         "Which a is best, and is a = 0 ReLU?",
@@ -82,7 +82,7 @@ PROTOCOLS = {
                 *(f"signrelu:a={a}" for a in (0, 0.1, 0.25, 0.5, 1, 2)),
                 "signrelu:learnable=true",
             ],
-            "seeds": 10,
+            "seeds": 5,
             "steps": 5000,
             "holdout": True,
         },
@@ -93,7 +93,7 @@ PROTOCOLS = {
         {"": {}},
         {
             "activations": [name for name in BUILTINS if name != "sparse_relu"],
-            "seeds": 6,
+            "seeds": 3,
             "steps": 5000,
         },
         Tuning((0.02, 0.1, 0.3), 2000, "test_accuracy"),
@@ -107,7 +107,7 @@ PROTOCOLS = {
             "Adam at 0.001": {"optimizer": "adam", "lr": 0.001},
             "Fashion-MNIST": {"dataset": "fashion_mnist"},
         },
-        {"activations": _PAIR, "seeds": 10, "steps": 3000},
+        {"activations": _PAIR, "seeds": 5, "steps": 3000},
     ),
     "sparsity": Protocol(
         "Does too much sparsity hurt? (claim 6)",
@@ -115,7 +115,7 @@ PROTOCOLS = {
         {"": {}},
         {
             "activations": ["relu", *(f"sparse_relu:z={z}" for z in (1, 2, 3))],
-            "seeds": 6,
+            "seeds": 3,
             "steps": 3000,
         },
     ),
@@ -136,7 +136,7 @@ PROTOCOLS = {
         "At scale 1: the saturated share at the last step, and steps to 60%. Robustness: the "
         "accuracy lost from a seed's best scale to its worst.",
         {f"scale {scale}": {"init_scale": scale} for scale in (0.25, 1, 4, 16)},
-        {"activations": "tanh,softsign", "seeds": 6, "steps": 3000},
+        {"activations": "tanh,softsign", "seeds": 3, "steps": 3000},
     ),
     "tanh": Protocol(
         "Does ReLU train six times faster than tanh? (claim 10)",
@@ -155,6 +155,6 @@ PROTOCOLS = {
         "Does bfloat16 change the result?",
         "Test accuracy at the last step, against float32.",
         {precision: {"precision": precision} for precision in ("float32", "bfloat16")},
-        {"activations": _PAIR, "seeds": 10, "steps": 2000},
+        {"activations": _PAIR, "seeds": 5, "steps": 2000},
     ),
 }
