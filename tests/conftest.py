@@ -2,6 +2,9 @@ import os
 import shutil
 from typing import NamedTuple
 
+import signrelu.settings  # noqa: F401  before torch, as in a command
+
+# isort: split
 import pytest
 import torch
 from hypothesis import HealthCheck, settings
@@ -10,7 +13,6 @@ from signrelu.cli import main
 from signrelu.datasets import builtin
 from signrelu.paths import data_folder
 from signrelu.publish.printing import BROWSERS
-from signrelu.training import hardware
 
 settings.register_profile(
     "seeded",
@@ -28,8 +30,6 @@ if not torch.cuda.is_available():
 # Threads gain nothing on work this small, and stall each other on a busy machine.
 os.environ["OMP_NUM_THREADS"] = "1"
 torch.set_num_threads(1)
-with hardware.tuned(torch.device("cpu"), 0):  # as a command does, before MKL's first product
-    pass
 
 
 def pytest_addoption(parser):

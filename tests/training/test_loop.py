@@ -10,10 +10,10 @@ import torch.nn.functional as F
 from torch.testing import assert_close
 
 from signrelu.datasets.batches import centre_crops
-from signrelu.training import hardware
+from signrelu.runs.store import Store
 from signrelu.training.evaluation import accuracy_under_faults, refresh_averaged_buffers
 from signrelu.training.loop import Stretch, advance
-from support import SMALL, loaded_digits, small, spec, timeless, trainer
+from support import SMALL, loaded_digits, small, spec, start, timeless, trainer
 
 
 @pytest.mark.parametrize(
@@ -95,15 +95,17 @@ def test_runs_that_take_turns_end_where_each_does_alone_and_fail_alone():
     assert "holds more than tensors" in failure
 
 
-def test_the_thread_count_changes_no_weight():
-    def weights(threads):
-        with hardware.tuned(torch.device("cpu"), threads):
-            ours = trainer("signrelu", batch_size=128)
-            for _ in range(3):
-                ours.step()
-        return ours.network.state_dict()
+def test_the_thread_count_changes_no_weight_that_the_command_trains(monkeypatch):
+    monkeypatch.delenv("MKL_CBWR")
 
-    assert_close(weights(1), weights(2), rtol=0, atol=0)
+    def weights(threads):
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        monkeypatch.setenv("SIGNRELU_RUNS", threads)
+        start("train", "signrelu", "--dataset", "digits", "--steps", 3, "--device", "cpu").wait()
+        (checkpoint,) = Store.own().checkpoints()
+        return torch.load(checkpoint)["network"]
+
+    assert_close(weights("1"), weights("2"), rtol=0, atol=0)
 
 
 def test_every_activation_gets_the_same_weights_and_batches():

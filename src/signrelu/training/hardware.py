@@ -1,7 +1,6 @@
 """What this machine offers, and the process settings that training needs."""
 
 import ctypes
-import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -85,7 +84,6 @@ def _keep_freed_memory() -> None:
 def tuned(device: torch.device, threads: int) -> Iterator[None]:
     """Fast and repeatable settings. The caller's threads and random state are put back."""
     _keep_freed_memory()
-    os.environ.setdefault("MKL_CBWR", "AUTO,STRICT")  # MKL's sums then ignore the thread count
     # Sharing torch's OpenMP threads, where a second pool would fight them for the cores.
     numba.config.THREADING_LAYER_PRIORITY = ["omp", "tbb", "workqueue"]
     threads_before = torch.get_num_threads()
