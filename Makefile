@@ -18,10 +18,10 @@ lint: $(INSTALLED)
 
 gpu-report: $(INSTALLED)
 	$(BIN)/python -c "import sys, torch; sys.exit(None if torch.cuda.is_available() else 'No GPU.')"
-	$(BIN)/pytest tests/training/test_cuda.py > gpu-report.txt
+	$(BIN)/pytest tests/training/test_cuda.py tests/nn/test_gpu_kernels.py > gpu-report.txt
 	$(BIN)/signrelu bench --device cuda --only step,activation --rounds 3 >> gpu-report.txt
 
 $(INSTALLED): pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet $(PINS) --editable ".[dev]"
+	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@

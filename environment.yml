@@ -3,7 +3,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.11  # unpinned, it takes a Python too new for a recent torch
+  - python=3.13  # the newest for which conda-forge has a recent torch
   - altair>=5.5
   - cloudpickle>=3
   - filelock>=3.15

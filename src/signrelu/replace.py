@@ -1,6 +1,6 @@
 """Swapping the activations of any model."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from torch import nn
 
@@ -11,8 +11,6 @@ from signrelu.runs.requests import loaded
 from signrelu.settings.activations import parse_activation
 from signrelu.training.build import factory
 
-Model = TypeVar("Model", bound=nn.Module)
-
 # Sigmoids and softmaxes are left out: in a model they are nearly always gates or outputs.
 HIDDEN_ACTIVATIONS: tuple[type[nn.Module], ...] = (
     nn.ReLU, nn.ReLU6, nn.LeakyReLU, nn.PReLU, nn.RReLU, nn.ELU, nn.CELU, nn.SELU, nn.GELU,
@@ -22,7 +20,7 @@ HIDDEN_ACTIVATIONS: tuple[type[nn.Module], ...] = (
 )  # fmt: skip
 
 
-def replace_activations(
+def replace_activations[Model: nn.Module](
     model: Model,
     activation: Any = "signrelu",
     kinds: type[nn.Module] | tuple[type[nn.Module], ...] = HIDDEN_ACTIVATIONS,
