@@ -22,6 +22,7 @@ def test_each_work_is_set_beside_the_fastest_peer_at_it():
     ]
     result = Benchmark.read().model_copy(update={"timings": timings, "precision": "bfloat16"})
     assert readings.speed_ups(result)["Speed-up"].tolist() == [3, 6, 2]
+    assert readings.many_runs(result)["Speed-up"].tolist() == [16, 10, 6]
 
 
 def test_a_peer_that_cannot_start_is_absent_and_ours_is_still_timed():

@@ -18,6 +18,10 @@ def machine(result: Benchmark) -> str:
     return f"{result.hardware}, {counted(result.cores, 'core')}, {result.precision}; {versions}"
 
 
+def _ms(seconds: float) -> str:
+    return number(1e3 * seconds, ".1f" if seconds >= 0.01 else "#.3g")
+
+
 def _training(result: Benchmark) -> list[Timing]:
     others = cases.ALONE, cases.PEAK, cases.EVALUATION, COMMAND
     return [timing for timing in result.timings if timing.work not in others]
@@ -41,12 +45,12 @@ def _fastest_peer(result: Benchmark, ours: Timing) -> Timing | None:
 def speed_ups(result: Benchmark) -> pd.DataFrame:
     """Each of our training steps beside the fastest peer at the same work."""
     rows = [
-        (t.work, t.subject, 1e3 * t.seconds, p.contender, 1e3 * p.seconds, p.seconds / t.seconds)
+        (t.work, t.subject, _ms(t.seconds), p.contender, _ms(p.seconds), p.seconds / t.seconds)
         for t in _training(result)
         if t.contender == OURS and t.rounds and (p := _fastest_peer(result, t))
     ]
     names = ["Work", "Activation", "Ours (ms)", "Fastest peer", "Peer (ms)", "Speed-up"]
-    return pd.DataFrame(rows, columns=names).round({"Ours (ms)": 1, "Peer (ms)": 1, "Speed-up": 2})
+    return pd.DataFrame(rows, columns=names).round({"Speed-up": 2})
 
 
 def headline(result: Benchmark) -> list[str]:
@@ -56,6 +60,17 @@ def headline(result: Benchmark) -> list[str]:
         for row in speed_ups(result).to_dict("records")
         if row["Work"] in (cases.ONE_RUN, cases.MANY_RUNS)
     ]
+
+
+def many_runs(result: Benchmark) -> pd.DataFrame:
+    """Our step with many runs at once, beside every peer's step with one."""
+    rows = [
+        (p.subject, _ms(ours), p.contender, _ms(p.seconds), round(p.seconds / ours, 1))
+        for p in result.timings
+        if p.work == cases.ONE_RUN and p.contender != OURS and p.rounds
+        for ours in [result.seconds(cases.MANY_RUNS, p.subject)]
+    ]
+    return pd.DataFrame(rows, columns=["Activation", "Ours (ms)", "Peer", "Peer (ms)", "Speed-up"])
 
 
 def step_seconds(result: Benchmark, runs: Sequence[Record]) -> dict[str, float]:
@@ -76,7 +91,7 @@ def evaluation_share(result: Benchmark) -> str:
 
 def steps(result: Benchmark) -> pd.DataFrame:
     rows = [
-        (t.work, t.subject, t.contender, f"{1e3 * t.seconds:.1f}", _spread(t))
+        (t.work, t.subject, t.contender, _ms(t.seconds), _spread(t))
         if t.rounds
         else (t.work, t.subject, t.contender, "absent", t.absent)
         for t in _training(result)
@@ -96,7 +111,7 @@ def rounds(result: Benchmark) -> pd.DataFrame:
 
 
 def _spread(timing: Timing) -> str:
-    return f"{1e3 * min(timing.rounds):.1f} to {1e3 * max(timing.rounds):.1f}"
+    return f"{_ms(min(timing.rounds))} to {_ms(max(timing.rounds))}"
 
 
 def alone(result: Benchmark) -> pd.DataFrame:
@@ -124,8 +139,8 @@ def limit(result: Benchmark) -> pd.DataFrame:
         (
             name,
             number(operations / 1e9, ".1f"),
-            number(1e3 * operations / rate, ".1f"),
-            number(1e3 * result.seconds(cases.ONE_RUN, "ReLU", name), ".1f"),
+            _ms(operations / rate),
+            _ms(result.seconds(cases.ONE_RUN, "ReLU", name)),
         )
         for name in (PLAIN, OURS)
         for operations in [result.counts[f"Operations: {name}"]]
@@ -136,5 +151,5 @@ def limit(result: Benchmark) -> pd.DataFrame:
 
 
 def as_text(result: Benchmark) -> str:
-    tables = [make(result) for make in (speed_ups, steps, alone, commands, limit)]
+    tables = [make(result) for make in (speed_ups, many_runs, steps, alone, commands, limit)]
     return "\n\n".join([machine(result), *(t.to_string(index=False) for t in tables if len(t))])
