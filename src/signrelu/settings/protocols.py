@@ -49,14 +49,14 @@ PROTOCOLS = {
         "the last step: each layer's distance of the mean output from 0 (claim 5), and accuracy "
         "lost to each fault at level 0.2 (claim 9).",
         {"": {}},
-        {"activations": "relu,softsign,signrelu", "seeds": 20, "steps": 10_000},
+        {"activations": "relu,softsign,signrelu", "seeds": 10, "steps": 10_000},
     ),
     "full_length": Protocol(
         "Does any lead last to the tutorial's full length?",
         "Test accuracy at the last step.",
         {"": {}},
-        {"activations": "relu,softsign,signrelu", "seeds": 16, "steps": 60_000},
-        fewer_seeds={"softsign": 6},
+        {"activations": "relu,softsign,signrelu", "seeds": 8, "steps": 60_000},
+        fewer_seeds={"softsign": 3},
     ),
     "rivals": Protocol(
         "Is SignReLU any different from ELU or leaky ReLU?",
