@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from typing import NamedTuple
 
 import signrelu.settings  # noqa: F401  before torch, as in a command
@@ -30,6 +31,8 @@ if not torch.cuda.is_available():
 # Threads gain nothing on work this small, and stall each other on a busy machine.
 os.environ["OMP_NUM_THREADS"] = "1"
 torch.set_num_threads(1)
+# A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
