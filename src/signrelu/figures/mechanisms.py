@@ -69,8 +69,9 @@ def accuracy_by_zeros(runs: pd.DataFrame, looks: Looks) -> Figure:
             hue="label",
             style="label",
             palette=palette(looks),
+            s=70,
             ax=axes,
         )
         axes.set(xlabel="Outputs that are 0 (%, mean over layers)", ylabel="Test accuracy (%)")
-        axes.get_legend().set_title(None)
+        sns.move_legend(axes, "upper left", bbox_to_anchor=(1, 1), title=None)  # clear of the data
     return figure
