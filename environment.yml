@@ -3,7 +3,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.13  # the newest for which conda-forge has a recent torch
+  - python=3.12  # the newest for which conda-forge has both a recent torch and vl-convert
   - altair>=5.5
   - cloudpickle>=3
   - filelock>=3.15
