@@ -1,14 +1,18 @@
 import copy
 import math
 import pickle
+import subprocess
+import sys
 from dataclasses import replace
 
+import nbformat
 import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
 from torch.testing import assert_close
 
+from signrelu import paths
 from signrelu.datasets.batches import centre_crops
 from signrelu.runs.store import Store
 from signrelu.training.evaluation import accuracy_under_faults, refresh_averaged_buffers
@@ -106,6 +110,30 @@ def test_the_thread_count_changes_no_weight_that_the_command_trains(monkeypatch)
         return torch.load(checkpoint)["network"]
 
     assert_close(weights("1"), weights("2"), rtol=0, atol=0)
+
+
+FIRST_CELLS = {
+    name: nbformat.read(paths.NOTEBOOKS / f"{name}.ipynb", 4).cells[1].source
+    for name in ("accuracy", "try_it")
+}
+AS_TORCH_IS_IMPORTED = """
+import os, sys
+def watch(event, details):
+    if event == "import" and details[0] == "torch":
+        os._exit(0 if "MKL_CBWR" in os.environ else 1)
+sys.addaudithook(watch)
+"""
+
+
+@pytest.mark.parametrize(
+    "way_in",
+    ["from signrelu import compare", "import signrelu.runs.cluster", *FIRST_CELLS.values()],
+    ids=["python", "dask worker", *FIRST_CELLS],
+)
+def test_mkl_is_asked_for_repeatable_sums_before_torch_is_imported(way_in, monkeypatch):
+    monkeypatch.delenv("MKL_CBWR")
+    program = f"{AS_TORCH_IS_IMPORTED}{way_in}\nimport torch"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 
 def test_every_activation_gets_the_same_weights_and_batches():
