@@ -69,9 +69,11 @@ def accuracy_by_zeros(runs: pd.DataFrame, looks: Looks) -> Figure:
             hue="label",
             style="label",
             palette=palette(looks),
+            markers={label: look.marker for label, look in looks.items()},
             s=70,
+            legend=False,
             ax=axes,
         )
         axes.set(xlabel="Outputs that are 0 (%, mean over layers)", ylabel="Test accuracy (%)")
-        sns.move_legend(axes, "upper left", bbox_to_anchor=(1, 1), title=None)  # clear of the data
+        legend(figure, looks, as_markers=True)
     return figure

@@ -146,10 +146,11 @@ def by_category(
         sns.pointplot(
             rows, x=x, y=y, hue="label", palette=palette(shown),
             errorbar=_interval, dodge=0.35 if len(shown) > 1 else False, linestyle="none",
+            markers=[look.marker for look in shown.values()], hue_order=list(shown),
             markersize=4, err_kws={"linewidth": 1.3}, legend=False, ax=axes,
         )  # fmt: skip
         ticks = [plain(tick.get_text()) for tick in axes.get_xticklabels()]
         axes.set_xticks(range(len(ticks)), ticks, rotation=30 if len(ticks) > 6 else 0)
         axes.set(xlabel=xlabel, ylabel=ylabel)
-        legend(figure, shown)
+        legend(figure, shown, as_markers=True)
     return figure

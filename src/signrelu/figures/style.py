@@ -48,6 +48,11 @@ class Look:
     colour: str
     line: Any = "-"
 
+    @property
+    def marker(self) -> str:
+        """What stands for the line in a plot of points."""
+        return "osD^vPX*"[_LINES.index(self.line)]
+
 
 Looks = dict[str, Look]  # by label
 
@@ -91,8 +96,13 @@ def lines(axes: Any, table: pd.DataFrame, x: str, y: str, by_label: Looks, **opt
         sns.lineplot(rows, x=x, y=y, color=look.colour, linestyle=look.line, ax=axes, **options)
 
 
-def legend(figure: Figure, by_label: Looks) -> None:
-    handles = [Line2D([], [], color=look.colour, linestyle=look.line) for look in by_label.values()]
+def legend(figure: Figure, by_label: Looks, as_markers: bool = False) -> None:
+    handles = [
+        Line2D([], [], color=look.colour, linestyle="", marker=look.marker)
+        if as_markers
+        else Line2D([], [], color=look.colour, linestyle=look.line)
+        for look in by_label.values()
+    ]
     columns = max(1, min(len(handles), 72 // (max(map(len, by_label)) + 6)))
     labels = [f" {plain(label)}" for label in by_label]  # a leading underscore would hide it
     figure.legend(handles, labels, loc="outside upper center", ncols=columns, handletextpad=0.3)
