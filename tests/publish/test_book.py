@@ -61,7 +61,7 @@ def test_the_first_page_gives_the_published_result(site, installed):
     published = {name: NOTEBOOKS["accuracy"].defaults[name] for name in ("seeds", "steps")}
     gain = compare(["relu", "signrelu"], **published).differences["effect"].item()
     assert f"{gain:+.2f} points" in (site / "index.html").read_text()
-    assert "Trained 2 runs" in (site / "try_it.html").read_text()
+    assert "Trained 1 run" in (site / "try_it.html").read_text()
     assert not (installed.folder / "no-data").exists()
 
 

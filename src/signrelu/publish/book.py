@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -41,8 +42,10 @@ def build_book(
         else:
             chapters = from_published_runs(source, output.parent / CACHE)
         _write_sources(chapters, source)
-        site = _run_sphinx(source, "html")
-        (site / charts.SCRIPT).write_text(charts.script(), encoding="utf-8")
+        with ThreadPoolExecutor(1) as beside:  # each takes seconds, on one core
+            pages = beside.submit(_run_sphinx, source, "html")
+            script, site = charts.script(), pages.result()
+        (site / charts.SCRIPT).write_text(script, encoding="utf-8")
         if pdf:
             printing.print_page(browser, _run_sphinx(source, "singlehtml") / "index.html", pdf)
         if output.exists():

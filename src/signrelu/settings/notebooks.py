@@ -77,7 +77,7 @@ def _of(study: str, follows_book: bool = True) -> Notebook:
 
 
 _DEMONSTRATION = {
-    "activations": "relu,signrelu",
+    "activations": "signrelu",
     "dataset": "digits",
     "seeds": 1,
     "steps": 150,
