@@ -1,6 +1,7 @@
 """The one style, and the one colour and line of each activation."""
 
 import io
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -59,13 +60,14 @@ Looks = dict[str, Look]  # by label
 
 def looks(activations: Iterable[Activation]) -> Looks:
     """A built-in keeps its colour everywhere; its variants differ in line. A user's is black."""
-    found, spare_lines = {}, {name: cycle(_LINES[1:]) for name in BUILTINS}
+    found, variants = {}, Counter[str]()
     own_lines = cycle(_LINES)
     for activation in activations:
         if activation.builtin:
             lap, at = divmod(list(BUILTINS).index(activation.name), len(_COLOURS))
             is_variant = activation.text != activation.name
-            line = next(spare_lines[activation.name]) if is_variant else _LINES[lap]
+            variants[activation.name] += is_variant
+            line = _LINES[(lap + is_variant * variants[activation.name]) % len(_LINES)]
             found[activation.label] = Look(_COLOURS[at], line)
         else:
             found[activation.label] = Look("black", next(own_lines))
