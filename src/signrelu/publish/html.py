@@ -16,7 +16,8 @@ def _data_url(content: bytes, kind: str) -> str:
 
 
 def paragraph(text: str, role: str = "") -> str:
-    return f'<p class="tex2jax_ignore {role}">{escape(text)}</p>'
+    unbroken = escape(text).replace(" = ", "&nbsp;=&nbsp;")
+    return f'<p class="tex2jax_ignore {role}">{unbroken}</p>'
 
 
 class Exhibit(NamedTuple):
