@@ -112,7 +112,10 @@ def test_each_activation_is_compared_at_its_own_best_rate():
 
 def test_channels_that_come_back_are_counted():
     run = made_up("relu", 0, {100: 50}, initial_layers=[probe(dead="7")], layers=[probe(dead="9")])
-    assert claims.channel_fates([run])[["dead", "back"]].iloc[0].tolist() == [2, 50]
+    twice = [run, run.model_copy(update={"spec": run.spec.model_copy(update={"seed": 1})})]
+    counted = wording.fate_table({"lr": tables.channel_fates(twice)})
+    assert counted.iloc[0].tolist() == ["lr", "ReLU", 2, 200, 6, 2, 4, 4]
+    assert claims.dying({"lr": twice})["effect"].tolist() == [-50]
 
 
 def test_runs_are_identical_only_if_their_whole_curves_are():

@@ -48,11 +48,16 @@ def accuracy_in_each(groups: Groups) -> pd.DataFrame:
     return judge([c for name, runs in groups.items() for c in _gains(scores(runs), f"with {name}")])
 
 
+def best_rates(groups: Groups) -> dict[str, str]:
+    """For each label, the group in which its mean is highest."""
+    means = pd.DataFrame({rate: scores(runs).mean() for rate, runs in groups.items()})
+    return {str(label): str(rate) for label, rate in means.idxmax(axis=1).items()}
+
+
 def at_best_rates(groups: Groups) -> pd.DataFrame:
-    """Each activation at the rate with its best mean, and then at each rate."""
+    """Each activation at its best rate, and then at each rate."""
     by_rate = {rate: scores(runs) for rate, runs in groups.items()}
-    best = pd.DataFrame({rate: found.mean() for rate, found in by_rate.items()}).idxmax(axis=1)
-    tuned = pd.DataFrame({label: by_rate[str(rate)][label] for label, rate in best.items()})
+    tuned = pd.DataFrame({arm: by_rate[rate][arm] for arm, rate in best_rates(groups).items()})
     each = [c for rate, found in by_rate.items() for c in _gains(found, f"at {rate}")]
     return judge([*_gains(tuned, "at each one's best rate"), *each])
 
@@ -82,27 +87,17 @@ def identical_runs(runs: Runs, one: str, other: str) -> tuple[int, int]:
     return sum(curves[one, seed] == curves[other, seed] for seed in seeds), len(seeds)
 
 
-def channel_fates(runs: Runs) -> pd.DataFrame:
-    """A row for each run: the percent of channels dead at the end, and of those ever dead, back."""
-    last = tables.last_layers(runs)
-    counted = last.assign(dead=last["dead"] * last["channels"] / 100)
-    sums = counted.groupby(["label", "seed"], sort=False)[
-        ["channels", "dead", "ever_dead", "revived"]
-    ].sum()
-    fates = {"dead": sums["dead"] / sums["channels"], "back": sums["revived"] / sums["ever_dead"]}
-    return (100 * pd.DataFrame(fates)).reset_index()
-
-
 def dying(groups: Groups) -> pd.DataFrame:
     """Claim 4: the subject has fewer dead channels, and the first rival's never come back."""
     fewer, final = [], []
     for rate, runs in groups.items():
-        fates = channel_fates(runs)
+        fates = tables.channel_fates(runs)
+        fates["dead"] = 100 * fates["dead_at_end"] / fates["channels"]
+        fates["back"] = 100 * fates["revived"] / fates["ever_dead"]
         words = ("has fewer dead channels than", "has more dead channels than")
         fewer += _savings(_per_run(runs, fates, "dead"), f"at {rate}", words, is_ratio=False)
         back = _per_run(runs, fates, "back").iloc[:, 0].dropna()
-        words = ("comes back less often than", "comes back more often than")
-        about = f"A dead {back.name} channel", "never"
+        words, about = ("is above", "is below"), ("None back", f"{back.name}'s share back")
         final.append(Contrast(*about, 0 * back, back, f"at {rate}", False, words))
     return judge(fewer + final)
 

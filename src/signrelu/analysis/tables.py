@@ -132,6 +132,17 @@ def last_layers(records: Sequence[Record]) -> pd.DataFrame:
     return probes[probes["step"] == records[0].steps]
 
 
+def channel_fates(records: Sequence[Record]) -> pd.DataFrame:
+    """A row for each run that did not diverge: how many of its channels met each fate."""
+    probes, run = layers(records), ["label", "seed"]
+    probes["dead_at_end"] = (probes["dead"] * probes["channels"] / 100).round().astype(int)
+    first, last = (
+        probes[probes["step"] == step].groupby(run, sort=False) for step in (0, records[0].steps)
+    )
+    fates = last[["channels", "ever_dead", "revived", "dead_at_end"]].sum()
+    return fates.assign(dead_at_start=first["ever_dead"].sum()).reset_index()
+
+
 def histograms(records: Sequence[Record]) -> pd.DataFrame:
     """A row for each run, layer and bin: the percent of outputs in it, at the last step."""
     edges = np.linspace(*HISTOGRAM_RANGE, HISTOGRAM_BINS + 1)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -69,6 +69,21 @@ def mean_table(means: pd.DataFrame, measure: str = "Test accuracy (%)") -> pd.Da
             "95% interval": [span(*ends) for ends in zip(means["low"], means["high"], strict=True)],
         }
     )
+
+
+def fate_table(fates: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Channels, summed over seeds. `fates` has each learning rate's `channel_fates`."""
+    runs = pd.concat(fates, names=["rate"]).groupby(["rate", "label"], sort=False)
+    sums = runs.sum()
+    columns = {
+        "Seeds (n)": runs.size(),
+        "Channels": sums["channels"],
+        "Dead at step 0": sums["dead_at_start"],
+        "First dead later": sums["ever_dead"] - sums["dead_at_start"],
+        "Came back": sums["revived"],
+        "Dead at the end": sums["dead_at_end"],
+    }
+    return pd.DataFrame(columns).reset_index(names=["Rate", "Activation"])
 
 
 def finding(row: Any) -> str:

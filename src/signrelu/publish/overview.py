@@ -16,7 +16,7 @@ CLAIMS = {  # by the chapter that tests it
     "full_length": "1. SignReLU is more accurate at full length",
     "convergence": "2. SignReLU converges faster",
     "parameter": "3. With a = 0 it is ReLU",
-    "dead_units": "4. ReLU's neurons die for good",
+    "dead_units": "4. ReLU's neurons die, and SignReLU's do not",
     "mean_shift": "5. SignReLU corrects the mean shift",
     "sparsity": "6. Too much sparsity hurts",
     "depth": "7. ReLU keeps gradients from vanishing",
