@@ -118,6 +118,11 @@ def test_channels_that_come_back_are_counted():
     assert claims.dying({"lr": twice})["effect"].tolist() == [-50]
 
 
+def test_a_run_that_diverged_has_no_channels_to_count():
+    run = made_up("relu", 0, {100: 10}, initial_layers=[probe(dead="7")], diverged_at=1)
+    assert wording.fate_table({"lr": tables.channel_fates([run])}).empty
+
+
 def test_runs_are_identical_only_if_their_whole_curves_are():
     curves = [("relu", 0, 20), ("signrelu:a=0", 0, 20), ("relu", 1, 20), ("signrelu:a=0", 1, 21)]
     runs = [made_up(name, seed, {100: early, 250: 50}) for name, seed, early in curves]

@@ -140,7 +140,7 @@ def channel_fates(records: Sequence[Record]) -> pd.DataFrame:
         probes[probes["step"] == step].groupby(run, sort=False) for step in (0, records[0].steps)
     )
     fates = last[["channels", "ever_dead", "revived", "dead_at_end"]].sum()
-    return fates.assign(dead_at_start=first["ever_dead"].sum()).reset_index()
+    return fates.join(first["ever_dead"].sum().rename("dead_at_start")).reset_index()
 
 
 def histograms(records: Sequence[Record]) -> pd.DataFrame:
