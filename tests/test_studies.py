@@ -49,6 +49,21 @@ def test_a_pair_from_two_machines_is_not_published(monkeypatch):
     assert not paths.PUBLISHED_RUNS.exists()
 
 
+@pytest.mark.parametrize("machines", ["same same", "one other"])
+def test_groups_may_differ_in_precision_but_not_in_hardware(monkeypatch, machines):
+    shared = {"activations": "relu", "seeds": 1, "steps": 100, "dataset": "digits"}
+    groups = PROTOCOLS["precision"].groups
+    monkeypatch.setitem(PROTOCOLS, "toy", Protocol("", "", groups, shared))
+    for precision, machine in zip(groups, machines.split(), strict=True):
+        record = made_up("relu", 0, {100: 50}, hardware=machine, precision=precision)
+        Store.own().save(Attempt.new(precision), record)
+    if machines == "same same":
+        assert studies.publish_study("toy", {}) == 2
+    else:
+        with pytest.raises(SignReLUError, match="differ in hardware"):
+            studies.publish_study("toy", {})
+
+
 def test_a_study_on_other_hardware_brings_its_own_baseline_and_changes_no_other(monkeypatch):
     rivals = {"first": "tanh", "second": "elu"}
     for study, rival in rivals.items():

@@ -1,7 +1,7 @@
 """Running, costing and publishing the book's studies."""
 
 from collections.abc import Mapping, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import pandas as pd
@@ -139,9 +139,12 @@ def costs(names: Sequence[str], changes: Mapping[str, Any]) -> str:
 
 def publish_study(name: str, changes: Mapping[str, Any]) -> int:
     """Copy the study's finished runs into the published store. Returns how many were new."""
+    groups = known_requests(name, changes)
+    # Groups are compared with each other too, but a tuned study's trials only choose its rates.
+    compared = groups if protocol_named(name).tuning else [list(chain(*groups))]
     new = [
         request
-        for group in known_requests(name, changes)
+        for group in compared
         for _, arms in groupby(sorted(group, key=_seed), _seed)
         for request in _to_publish(list(arms))
     ]
@@ -155,12 +158,12 @@ def _seed(request: Request) -> int:
 
 
 def _to_publish(arms: list[Request]) -> list[Request]:
-    """Of one seed's arms, which must share their hardware and precision."""
+    """Of one seed's arms, which must have run alike."""
     kept = [Store.published().find(r.spec, r.steps, r.precision, r.study) for r in arms]
     own = [Store.own().find(r.spec, r.steps, r.precision) for r in arms]
-    if _ran_alike([old or new for old, new in zip(kept, own, strict=True)]):
+    if _ran_alike(arms, [old or new for old, new in zip(kept, own, strict=True)]):
         return [r for r, old, new in zip(arms, kept, own, strict=True) if new and not old]
-    if all(new and new.study == arms[0].study for new in own) and _ran_alike(own):
+    if all(new and new.study == arms[0].study for new in own) and _ran_alike(arms, own):
         return arms
     raise SignReLUError(
         f"The arms of seed {arms[0].spec.seed} differ in hardware or precision. "
@@ -168,5 +171,11 @@ def _to_publish(arms: list[Request]) -> list[Request]:
     )
 
 
-def _ran_alike(records: Sequence[Record | None]) -> bool:
-    return len({(record.hardware, record.precision) for record in records if record}) <= 1
+def _ran_alike(arms: Sequence[Request], records: Sequence[Record | None]) -> bool:
+    """On the same hardware, and in the same precision unless the study sets it."""
+    ways = {
+        (record.hardware, record.precision if arm.precision == "auto" else "as set")
+        for arm, record in zip(arms, records, strict=True)
+        if record
+    }
+    return len(ways) <= 1
