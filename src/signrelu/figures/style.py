@@ -1,7 +1,6 @@
 """The one style, and the one colour and line of each activation."""
 
 import io
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -60,14 +59,15 @@ Looks = dict[str, Look]  # by label
 
 def looks(activations: Iterable[Activation]) -> Looks:
     """A built-in keeps its colour everywhere; its variants differ in line. A user's is black."""
-    found, variants = {}, Counter[str]()
+    found, variant_lines = {}, dict[str, Iterator[Any]]()
     own_lines = cycle(_LINES)
     for activation in activations:
         if activation.builtin:
             lap, at = divmod(list(BUILTINS).index(activation.name), len(_COLOURS))
-            is_variant = activation.text != activation.name
-            variants[activation.name] += is_variant
-            line = _LINES[(lap + is_variant * variants[activation.name]) % len(_LINES)]
+            others = variant_lines.setdefault(
+                activation.name, cycle(_LINES[lap + 1 :] + _LINES[:lap])
+            )
+            line = _LINES[lap] if activation.text == activation.name else next(others)
             found[activation.label] = Look(_COLOURS[at], line)
         else:
             found[activation.label] = Look("black", next(own_lines))
