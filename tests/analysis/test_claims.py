@@ -113,14 +113,17 @@ def test_each_activation_is_compared_at_its_own_best_rate():
 def test_channels_that_come_back_are_counted():
     run = made_up("relu", 0, {100: 50}, initial_layers=[probe(dead="7")], layers=[probe(dead="9")])
     twice = [run, run.model_copy(update={"spec": run.spec.model_copy(update={"seed": 1})})]
-    counted = wording.fate_table({"lr": tables.channel_fates(twice)})
-    assert counted.iloc[0].tolist() == ["lr", "ReLU", 2, 200, 6, 2, 4, 4]
+    fates = {"lr": tables.channel_fates(twice)}
+    assert wording.fate_table(fates).iloc[0].tolist() == ["lr", "ReLU", 2, 200, 6, 2, 4, 4]
+    assert "4 of the 8 ReLU channels" in wording.revivals(fates, "ReLU")[0]
     assert claims.dying({"lr": twice})["effect"].tolist() == [-50]
 
 
 def test_a_run_that_diverged_has_no_channels_to_count():
     run = made_up("relu", 0, {100: 10}, initial_layers=[probe(dead="7")], diverged_at=1)
-    assert wording.fate_table({"lr": tables.channel_fates([run])}).empty
+    fates = {"lr": tables.channel_fates([run])}
+    assert wording.fate_table(fates).empty
+    assert "every ReLU run diverged" in wording.revivals(fates, "ReLU")[0]
 
 
 def test_runs_are_identical_only_if_their_whole_curves_are():

@@ -134,13 +134,12 @@ def last_layers(records: Sequence[Record]) -> pd.DataFrame:
 
 def channel_fates(records: Sequence[Record]) -> pd.DataFrame:
     """A row for each run that did not diverge: how many of its channels met each fate."""
-    probes, run = layers(records), ["label", "seed"]
-    probes["dead_at_end"] = (probes["dead"] * probes["channels"] / 100).round().astype(int)
-    first, last = (
-        probes[probes["step"] == step].groupby(run, sort=False) for step in (0, records[0].steps)
-    )
-    fates = last[["channels", "ever_dead", "revived", "dead_at_end"]].sum()
-    return fates.join(first["ever_dead"].sum().rename("dead_at_start")).reset_index()
+    run = ["label", "seed"]
+    last = last_layers(records).groupby(run, sort=False)
+    fates = last[["channels", "ever_dead", "revived"]].sum()
+    fates["dead_at_end"] = fates["ever_dead"] - fates["revived"]
+    at_start = layers(records).query("step == 0").groupby(run)["ever_dead"].sum()
+    return fates.join(at_start.rename("dead_at_start")).reset_index()
 
 
 def histograms(records: Sequence[Record]) -> pd.DataFrame:

@@ -86,6 +86,18 @@ def fate_table(fates: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.DataFrame(columns).reset_index(names=["Rate", "Activation"])
 
 
+def revivals(fates: Mapping[str, pd.DataFrame], label: str) -> list[str]:
+    """For each learning rate, how many of one activation's dead channels came back."""
+    return [
+        f"At {rate}, {own['revived'].sum():,} of the {own['ever_dead'].sum():,} {label} channels "
+        "that were ever dead came back.\n"
+        if len(own)
+        else f"At {rate}, every {label} run diverged, so no channels were counted.\n"
+        for rate, table in fates.items()
+        for own in [table[table["label"] == label]]
+    ]
+
+
 def finding(row: Any) -> str:
     """Such as `SignReLU is more accurate than ReLU (+0.80 points, ...)`, from a judged row."""
     where = f" {row.where}" if row.where else ""
