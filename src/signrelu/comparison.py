@@ -86,9 +86,14 @@ class Comparison:
         steps, seeds = self.study.steps, len(self.study.seeds)
         return f"{data}{scored}, {wording.counted(steps, 'step')}, {wording.counted(seeds, 'seed')}"
 
+    @property
+    def score_name(self) -> str:
+        """What the records' `test_accuracy` is, in these runs."""
+        return "Held-out accuracy" if self.study.holdout else "Test accuracy"
+
     def tables(self) -> list[pd.DataFrame]:
         """The means and, with more than one activation, the differences, worded for reading."""
-        means = wording.mean_table(contrasts.means(self.scores()))
+        means = wording.mean_table(contrasts.means(self.scores()), self.score_name)
         return [means, wording.contrast_table(self.differences)][: len(self.activations)]
 
     def notes(self) -> list[str]:

@@ -21,6 +21,17 @@ def test_a_report_is_self_contained_and_ranks_the_published_runs(cli):
     assert f"{softsign:.2f}" in page.partition("Among the published runs")[2]
 
 
+def test_held_out_accuracy_is_never_called_test_accuracy(cli):
+    status, said, _ = cli("compare relu signrelu --holdout --seeds 2 --report out.html")
+    page = Path("out.html").read_text()
+    figures = re.findall(r"svg\+xml;base64,([^\"]+)", page)
+    drawn = "".join(base64.b64decode(figure).decode() for figure in figures)
+    assert status == 0
+    for text in (said, page, drawn):
+        assert "Held-out accuracy" in text
+        assert "test accuracy" not in text.lower()
+
+
 def test_a_users_name_stays_text():
     def own(x):
         return x.tanh()

@@ -60,12 +60,12 @@ def contrast_table(judged: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def mean_table(means: pd.DataFrame, measure: str = "Test accuracy (%)") -> pd.DataFrame:
+def mean_table(means: pd.DataFrame, score_name: str) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Activation": means["label"],
             "Seeds (n)": means["n"],
-            measure: [number(mean) for mean in means["mean"]],
+            f"{score_name} (%)": [number(mean) for mean in means["mean"]],
             "95% interval": [span(*ends) for ends in zip(means["low"], means["high"], strict=True)],
         }
     )

@@ -37,12 +37,12 @@ def slider(curves: pd.DataFrame, look: Look) -> Chart:
     ).to_dict()
 
 
-def picker(means: pd.DataFrame, looks: Looks) -> Chart:
+def picker(means: pd.DataFrame, looks: Looks, score_name: str) -> Chart:
     """`means` has a row for each label and step, with the mean accuracy and its interval."""
     picked = alt.selection_point("picked", fields=["label"], bind="legend", toggle="true")
     colours = alt.Scale(domain=list(looks), range=[look.colour for look in looks.values()])
     chart = alt.Chart(_rows(means), **_SIZE).mark_line(point=alt.OverlayMarkDef(size=70))
-    titles = {"mean": "Test accuracy (%)", "low": "95% interval from", "high": "to"}
+    titles = {"mean": f"{score_name} (%)", "low": "95% interval from", "high": "to"}
     hover = [alt.Tooltip(f"{name}:Q", title=title, format=".2f") for name, title in titles.items()]
     return (
         chart.add_params(picked)

@@ -60,7 +60,7 @@ def gradient_by_depth(layers: pd.DataFrame, looks: Looks) -> Figure:
     return figure
 
 
-def accuracy_by_zeros(runs: pd.DataFrame, looks: Looks) -> Figure:
+def accuracy_by_zeros(runs: pd.DataFrame, looks: Looks, score_name: str) -> Figure:
     with panels() as (figure, (axes,)):
         sns.scatterplot(
             runs,
@@ -74,6 +74,6 @@ def accuracy_by_zeros(runs: pd.DataFrame, looks: Looks) -> Figure:
             legend=False,
             ax=axes,
         )
-        axes.set(xlabel="Outputs that are 0 (%, mean over layers)", ylabel="Test accuracy (%)")
+        axes.set(xlabel="Outputs that are 0 (%, mean over layers)", ylabel=f"{score_name} (%)")
         legend(figure, looks, as_markers=True)
     return figure

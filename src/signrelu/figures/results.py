@@ -70,15 +70,12 @@ def over_steps(curves: pd.DataFrame, measures: dict[str, str], looks: Looks) -> 
     return figure
 
 
-def learning_curves(curves: pd.DataFrame, looks: Looks) -> Figure:
+def learning_curves(curves: pd.DataFrame, looks: Looks, score_name: str) -> Figure:
     """Accuracy, beside each activation's paired lead over the first."""
-    baseline = next(iter(looks))
+    baseline, measures = next(iter(looks)), {"test_accuracy": f"{score_name} (%)"}
     if len(looks) == 1:
-        return over_steps(curves, {"test_accuracy": "Test accuracy (%)"}, looks)
-    measures = {
-        "test_accuracy": "Test accuracy (%)",
-        "lead": f"Lead over {plain(baseline)} (points)",
-    }
+        return over_steps(curves, measures, looks)
+    measures["lead"] = f"Lead over {plain(baseline)} (points)"
     figure = over_steps(with_lead(curves, baseline, "step"), measures, looks)
     margin_band(figure.axes[1])
     return figure
@@ -130,10 +127,10 @@ def seed_by_seed(scores: pd.DataFrame, looks: Looks, xlabel: str, margin: bool =
     return figure
 
 
-def paired_differences(scores: pd.DataFrame, looks: Looks) -> Figure:
+def paired_differences(scores: pd.DataFrame, looks: Looks, score_name: str) -> Figure:
     baseline, *others = scores.columns
     leads = scores[others].sub(scores[baseline], axis=0)
-    return seed_by_seed(leads, looks, f"Test accuracy less {plain(baseline)}'s (points)")
+    return seed_by_seed(leads, looks, f"{score_name} less {plain(baseline)}'s (points)")
 
 
 def by_category(

@@ -51,4 +51,5 @@ def learning_curves(result: Comparison) -> str:
         for step, rows in result.curves.groupby("step")
     )
     caption = f"{result.title}. Pick activations in the legend, and hover for values."
-    return _figure(interactive.picker(means, looks(result.activations)), "picker", caption)
+    chart = interactive.picker(means, looks(result.activations), result.score_name)
+    return _figure(chart, "picker", caption)

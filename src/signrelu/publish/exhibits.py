@@ -29,21 +29,21 @@ def learning_curves(result: Comparison) -> Exhibit:
     lead = " A lead is paired by seed; the grey strip is the margin of no practical difference."
     has_lead, bands = len(result.activations) > 1, f" {BANDS}" * (len(result.study.seeds) > 1)
     return Exhibit(
-        results.learning_curves(result.curves, looks(result.activations)),
+        results.learning_curves(result.curves, looks(result.activations), result.score_name),
         "learning-curves",
         f"Accuracy of the averaged weights: {result.title}.{bands}{lead * has_lead}",
-        "Test accuracy against training step" + ", and each one's lead over the first" * has_lead,
+        "Accuracy against training step" + ", and each one's lead over the first" * has_lead,
         result.curves,
     )
 
 
 def paired_differences(result: Comparison) -> Exhibit:
     return Exhibit(
-        results.paired_differences(result.scores(), looks(result.activations)),
+        results.paired_differences(result.scores(), looks(result.activations), result.score_name),
         "paired-differences",
         f"Each seed's difference at the last step (dots), with the mean and its 95% interval: "
         f"{result.title}. The grey strip is the margin of no practical difference.",
-        "A dot for each seed's difference in test accuracy from the baseline.",
+        "A dot for each seed's difference in accuracy from the baseline.",
         result.scores().reset_index(),
     )
 
@@ -64,8 +64,8 @@ def by_category(
 
 def accuracy_by_group(groups: Mapping[str, Comparison], axis: str) -> Exhibit:
     parts = [tables.finals(result.records).assign(group=name) for name, result in groups.items()]
-    axes = {"group": axis, "test_accuracy": "Accuracy (%)"}
     first = next(iter(groups.values()))
+    axes = {"group": axis, "test_accuracy": f"{first.score_name} (%)"}
     return by_category(first, pd.concat(parts), axes, "by-group", "Accuracy at the last step")
 
 

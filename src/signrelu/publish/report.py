@@ -62,8 +62,9 @@ def _ranking(result: Comparison) -> str:
             here = [at for record in result.records if (at := record.at(step))]
             parts = [_means(here, "this comparison"), _means(published, "published")]
             ranked = pd.concat(parts, ignore_index=True).sort_values("mean", ascending=False)
-            caption = f"Test accuracy at step {step:,}, with the same recipe and data; not paired."
-            return html.table(wording.mean_table(ranked).assign(Runs=ranked["runs"]), caption)
+            caption = f"At step {step:,}, with the same recipe and data; not paired."
+            table = wording.mean_table(ranked, result.score_name)
+            return html.table(table.assign(Runs=ranked["runs"]), caption)
     return html.paragraph("No published run has this recipe and data at a step evaluated here.")
 
 
