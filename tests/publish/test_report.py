@@ -9,6 +9,7 @@ from signrelu.analysis import wording
 from signrelu.analysis.export import as_csv
 from signrelu.analysis.tables import finals
 from signrelu.runs.requests import Outcome, Request
+from signrelu.settings.notebooks import NOTEBOOKS
 from support import made_up, small
 
 
@@ -17,7 +18,8 @@ def test_a_report_is_self_contained_and_ranks_the_published_runs(cli):
     page = Path("out.html").read_text()
     assert page.count("<img") == 3
     assert {link[:5] for link in re.findall(r'(?:src|href)="([^"]+)', page)} == {"data:"}
-    softsign = finals(compare(["softsign"], seeds=3, steps=1000).records)["test_accuracy"].mean()
+    published = compare(["softsign"], seeds=NOTEBOOKS["accuracy"].defaults["seeds"], steps=1000)
+    softsign = finals(published.records)["test_accuracy"].mean()
     assert f"{softsign:.2f}" in page.partition("Among the published runs")[2]
 
 
