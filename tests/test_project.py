@@ -32,7 +32,7 @@ def test_the_contents_list_every_notebook():
 
 
 def test_every_published_run_is_one_that_a_study_finds():
-    asked = [r for name in PROTOCOLS for group in studies.known_requests(name, {}) for r in group]
+    asked = [r for name in PROTOCOLS for r in studies.known_requests(name, {})]
     published = [record for _, record in Store.published().records()]
     assert published
     assert {record.spec.identity for record in published} <= {r.spec.identity for r in asked}

@@ -78,24 +78,28 @@ def run_study(name: str, changes: Mapping[str, Any]) -> dict[str, Comparison]:
     }
 
 
-def known_requests(name: str, changes: Mapping[str, Any]) -> list[list[Request]]:
-    """Group by group. Until its trials are in, a tuned group stands at the default rate."""
-    tuning, found = protocol_named(name).tuning, []
+def _trials_and_main(name: str, changes: Mapping[str, Any]) -> tuple[list[Request], list[Request]]:
+    """Until its trials are in, a tuned group stands at the default rate."""
+    tuning = protocol_named(name).tuning
+    trials: list[Request] = []
+    main: list[Request] = []
     for study in _groups(name, changes).values():
-        trials = _trials(name, study, tuning) if tuning else []
-        done = [outcome for trial in trials if (outcome := look_up(trial))]
-        is_tuned = len(done) == len(trials)
-        main = (
-            _at_best_rates(name, study, tuning, done)
-            if tuning and is_tuned
-            else _requests(name, study)
-        )
-        found += [trials, main] if trials else [main]
-    return found
+        own = _trials(name, study, tuning) if tuning else []
+        done = [outcome for trial in own if (outcome := look_up(trial))]
+        trials += own
+        if tuning and len(done) == len(own):
+            main += _at_best_rates(name, study, tuning, done)
+        else:
+            main += _requests(name, study)
+    return trials, main
+
+
+def known_requests(name: str, changes: Mapping[str, Any]) -> list[Request]:
+    return list(chain(*_trials_and_main(name, changes)))
 
 
 def is_finished(name: str, changes: Mapping[str, Any]) -> bool:
-    return all(look_up(request) for group in known_requests(name, changes) for request in group)
+    return all(map(look_up, known_requests(name, changes)))
 
 
 def departures(name: str, study: Study) -> list[str]:
@@ -127,7 +131,7 @@ def costs(names: Sequence[str], changes: Mapping[str, Any]) -> str:
     benchmark, rows = Benchmark.read(), []
     seconds_per_step = benchmark.seconds(MANY_RUNS, "SignReLU")
     for name in names:
-        requests = [request for group in known_requests(name, changes) for request in group]
+        requests = known_requests(name, changes)
         fresh = changes.get("fresh")
         left = [r.steps if fresh else _steps_left(r) for r in requests if fresh or not look_up(r)]
         minutes = round(sum(left) * seconds_per_step / 60)
@@ -139,13 +143,10 @@ def costs(names: Sequence[str], changes: Mapping[str, Any]) -> str:
 
 def publish_study(name: str, changes: Mapping[str, Any]) -> int:
     """Copy the study's finished runs into the published store. Returns how many were new."""
-    groups = known_requests(name, changes)
-    # Groups are compared with each other too, but a tuned study's trials only choose its rates.
-    compared = groups if protocol_named(name).tuning else [list(chain(*groups))]
     new = [
         request
-        for group in compared
-        for _, arms in groupby(sorted(group, key=_seed), _seed)
+        for compared in _trials_and_main(name, changes)
+        for _, arms in groupby(sorted(compared, key=_seed), _seed)
         for request in _to_publish(list(arms))
     ]
     for request in new:

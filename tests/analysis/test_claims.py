@@ -115,7 +115,7 @@ def test_channels_that_come_back_are_counted():
     twice = [run, run.model_copy(update={"spec": run.spec.model_copy(update={"seed": 1})})]
     fates = {"lr": tables.channel_fates(twice)}
     assert wording.fate_table(fates).iloc[0].tolist() == ["lr", "ReLU", 2, 200, 6, 2, 4, 4]
-    assert "4 of the 8 ReLU channels" in wording.revivals(fates, "ReLU")[0]
+    assert "4 of the 8 ReLU channels" in wording.revivals(fates["lr"], "lr", "ReLU")
     assert claims.dying({"lr": twice})["effect"].tolist() == [-50]
 
 
@@ -123,7 +123,7 @@ def test_a_run_that_diverged_has_no_channels_to_count():
     run = made_up("relu", 0, {100: 10}, initial_layers=[probe(dead="7")], diverged_at=1)
     fates = {"lr": tables.channel_fates([run])}
     assert wording.fate_table(fates).empty
-    assert "every ReLU run diverged" in wording.revivals(fates, "ReLU")[0]
+    assert "every ReLU run diverged" in wording.revivals(fates["lr"], "lr", "ReLU")
 
 
 def test_runs_are_identical_only_if_their_whole_curves_are():

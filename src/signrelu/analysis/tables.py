@@ -99,6 +99,11 @@ def _probes(record: Record) -> list[tuple[int, list[LayerProbe]]]:
     return [(0, record.initial_layers), *((p.step, p.layers) for p in record.evaluations)]
 
 
+def _dead(probe: LayerProbe) -> int:
+    """A bit for each channel."""
+    return int(probe.dead, 16)
+
+
 def layers(records: Iterable[Record]) -> pd.DataFrame:
     """A row for each run, probed step and layer. Shares are percentages.
 
@@ -109,7 +114,7 @@ def layers(records: Iterable[Record]) -> pd.DataFrame:
         ever_dead: dict[str, int] = {}
         for step, probes in _probes(record):
             for depth, probe in enumerate(probes, 1):
-                dead = int(probe.dead, 16)
+                dead = _dead(probe)
                 ever_dead[probe.name] = ever_dead.get(probe.name, 0) | dead
                 rows.append(
                     {
@@ -134,12 +139,12 @@ def last_layers(records: Sequence[Record]) -> pd.DataFrame:
 
 def channel_fates(records: Sequence[Record]) -> pd.DataFrame:
     """A row for each run that did not diverge: how many of its channels met each fate."""
-    run = ["label", "seed"]
-    last = last_layers(records).groupby(run, sort=False)
+    last = last_layers(records).groupby(["label", "seed"], sort=False)
     fates = last[["channels", "ever_dead", "revived"]].sum()
     fates["dead_at_end"] = fates["ever_dead"] - fates["revived"]
-    at_start = layers(records).query("step == 0").groupby(run)["ever_dead"].sum()
-    return fates.join(at_start.rename("dead_at_start")).reset_index()
+    first = {(r.spec.activation.label, r.spec.seed): r.initial_layers for r in records}
+    fates["dead_at_start"] = [sum(_dead(p).bit_count() for p in first[run]) for run in fates.index]
+    return fates.reset_index()
 
 
 def histograms(records: Sequence[Record]) -> pd.DataFrame:

@@ -86,16 +86,13 @@ def fate_table(fates: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.DataFrame(columns).reset_index(names=["Rate", "Activation"])
 
 
-def revivals(fates: Mapping[str, pd.DataFrame], label: str) -> list[str]:
-    """For each learning rate, how many of one activation's dead channels came back."""
-    return [
-        f"At {rate}, {own['revived'].sum():,} of the {own['ever_dead'].sum():,} {label} channels "
-        "that were ever dead came back.\n"
-        if len(own)
-        else f"At {rate}, every {label} run diverged, so no channels were counted.\n"
-        for rate, table in fates.items()
-        for own in [table[table["label"] == label]]
-    ]
+def revivals(fates: pd.DataFrame, rate: str, label: str) -> str:
+    """How many of one activation's dead channels came back."""
+    own = fates[fates["label"] == label]
+    if own.empty:
+        return f"At {rate}, every {label} run diverged, so no channels were counted.\n"
+    back, dead = own["revived"].sum(), own["ever_dead"].sum()
+    return f"At {rate}, {back:,} of the {dead:,} {label} channels that were ever dead came back.\n"
 
 
 def finding(row: Any) -> str:

@@ -11,6 +11,7 @@ from IPython.display import display
 
 from signrelu import paths, studies
 from signrelu.analysis import wording
+from signrelu.analysis.statistics import SUPPORTED
 from signrelu.comparison import Comparison
 from signrelu.figures.style import rendered
 from signrelu.publish import html, reference
@@ -115,6 +116,18 @@ def show_verdicts(judged: pd.DataFrame, caption: str) -> None:
         main = rows.iloc[0].astype(str).to_dict() | {"Effect": wording.size(judged.iloc[0])}
         facts = main | {"Other comparisons": wording.tally(judged[1:])}
         _show(html.table(rows, caption), rows.to_string(index=False), "verdicts", facts)
+
+
+def show_identity(comparison: str, same: int, seeds: int) -> None:
+    """The verdict on a claim that two activations are one function, if no seed tells them apart.
+
+    Otherwise rounding may be the cause, so the verdict is left to the paired differences.
+    """
+    if same == seeds > 0:
+        row = {"Comparison": comparison, "Pairs (n)": str(seeds), "Effect": "identical curves"}
+        row["Verdict"] = SUPPORTED
+        rows = pd.DataFrame([row])
+        _show(html.table(rows, ""), rows.to_string(index=False), "verdicts", row)
 
 
 def show_chart(markup: str) -> None:
