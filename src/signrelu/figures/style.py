@@ -20,7 +20,8 @@ INK = "#333333"
 BLUE, AMBER, GREEN, VERMILION, PINK, BROWN, ROSE, GREY, _, SKY = sns.color_palette(
     "colorblind"
 ).as_hex()
-_COLOURS = (BLUE, VERMILION, GREEN, PINK, AMBER, SKY, GREY, BROWN)
+INDIGO = "#332288"  # on a thin line, amber is too near SignReLU's vermilion
+_COLOURS = (BLUE, VERMILION, GREEN, PINK, INDIGO, SKY, GREY, BROWN)
 _LINES: tuple[Any, ...] = (
     "-",
     (0, (4, 1.5)),
