@@ -81,7 +81,8 @@ class Comparison:
 
     @property
     def title(self) -> str:
-        data = sources.label(self.outcomes[0].request.spec.data)
+        used = dict.fromkeys(outcome.request.spec.data for outcome in self.outcomes)
+        data = " and ".join(map(sources.label, used))
         scored = " (held-out training images)" if self.study.holdout else ""
         steps, seeds = self.study.steps, len(self.study.seeds)
         return f"{data}{scored}, {wording.counted(steps, 'step')}, {wording.counted(seeds, 'seed')}"

@@ -71,6 +71,7 @@ def _write_sources(chapters: overview.Chapters, source: Path) -> None:
         "_toc.yml": yaml.safe_dump(contents),
         "answer.html": overview.answer(chapters),
         "claims.html": overview.claims_table(chapters),
+        "questions.html": overview.further_answers(chapters),
         "protocols.html": reference.protocols(),
         "manual/commands.html": reference.commands(),
         "manual/api.html": reference.api(),

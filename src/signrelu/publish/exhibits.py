@@ -14,6 +14,7 @@ from signrelu.publish.html import Exhibit
 from signrelu.settings.activations import Activation
 
 BANDS = "Lines are means over seeds, and bands are 95% t intervals."
+STRIP = "The grey strip is the margin of no practical difference."
 
 
 def curves(activations: Sequence[Activation], reach: float, name: str, caption: str) -> Exhibit:
@@ -42,7 +43,7 @@ def paired_differences(result: Comparison) -> Exhibit:
         results.paired_differences(result.scores(), looks(result.activations), result.score_name),
         "paired-differences",
         f"Each seed's difference at the last step (dots), with the mean and its 95% interval: "
-        f"{result.title}. The grey strip is the margin of no practical difference.",
+        f"{result.title}. {STRIP}",
         "A dot for each seed's difference in accuracy from the baseline.",
         result.scores().reset_index(),
     )
@@ -62,18 +63,36 @@ def by_category(
     )
 
 
-def accuracy_by_group(groups: Mapping[str, Comparison], axis: str) -> Exhibit:
+def _pooled(groups: Mapping[str, Comparison]) -> tuple[Comparison, pd.DataFrame]:
+    """All the groups' runs as one comparison, and their last scores with a column for the group."""
+    outcomes = [outcome for result in groups.values() for outcome in result.outcomes]
     parts = [tables.finals(result.records).assign(group=name) for name, result in groups.items()]
-    first = next(iter(groups.values()))
-    axes = {"group": axis, "test_accuracy": f"{first.score_name} (%)"}
-    return by_category(first, pd.concat(parts), axes, "by-group", "Accuracy at the last step")
+    study = next(iter(groups.values())).study
+    return Comparison(study, outcomes), pd.concat(parts, ignore_index=True)
+
+
+def accuracy_by_group(groups: Mapping[str, Comparison], axis: str) -> Exhibit:
+    result, finals = _pooled(groups)
+    axes = {"group": axis, "test_accuracy": f"{result.score_name} (%)"}
+    return by_category(result, finals, axes, "by-group", "Accuracy at the last step")
+
+
+def _leads(result: Comparison, table: pd.DataFrame, within: str, axis: str) -> Exhibit:
+    baseline = result.activations[0].label
+    axes = {within: axis, "lead": f"Lead over {plain(baseline)} (points)"}
+    leads = results.with_lead(table, baseline, within)
+    caption = f"Paired differences within each {within}"
+    exhibit = by_category(result, leads, axes, f"lead-by-{within}", caption)
+    results.margin_band(exhibit.figure.axes[0])
+    return exhibit._replace(caption=f"{exhibit.caption} {STRIP}")
+
+
+def group_differences(groups: Mapping[str, Comparison], axis: str) -> Exhibit:
+    return _leads(*_pooled(groups), "group", axis)
 
 
 def class_differences(result: Comparison) -> Exhibit:
-    baseline = result.activations[0].label
-    table = results.with_lead(tables.per_class(result.records), baseline, "class")
-    axes = {"class": "Class", "lead": f"Lead over {plain(baseline)} (points)"}
-    return by_category(result, table, axes, "by-class", "Paired differences within each class")
+    return _leads(result, tables.per_class(result.records), "class", "Class")
 
 
 def probe(result: Comparison, measure: str, axis: str, caption: str) -> Exhibit:

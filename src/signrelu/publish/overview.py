@@ -24,6 +24,11 @@ CLAIMS = {  # by the chapter that tests it
     "faults": "9. SignReLU tolerates faults better",
     "tanh": "10. ReLU trains six times faster than tanh",
 }
+QUESTIONS = {  # those that bear on the choice, by the chapter that answers each
+    "learning_rate": "Is it only the learning rate?",
+    "rivals": "Is it any different from its nearest rivals?",
+    "carry_over": "Does it carry over to other recipes and data?",
+}
 ADVICE = {  # by the verdict at full length
     SUPPORTED: "On this network, yes: it is more accurate than ReLU at the end of training.",
     CONTRADICTED: "On this network, no: it is less accurate than ReLU at the end of training.",
@@ -44,13 +49,25 @@ def _main_comparison(chapters: Chapters, name: str) -> dict[str, str]:
     return dict(shown.metadata.signrelu.verdicts) if shown else {"Verdict": "not tested yet"}
 
 
+def _quoted(chapter: NotebookNode, *roles: str) -> list[str]:
+    return [output.data["text/html"] for role in roles if (output := _first(chapter, role))]
+
+
 def answer(chapters: Chapters) -> str:
-    quoted = [_first(chapters["accuracy"], role) for role in ("answer", "provisional", "figure")]
     lasting = _main_comparison(chapters, "full_length")
     is_ours = lasting.get("Comparison") == "SignReLU vs ReLU"
     advice = ADVICE.get(lasting["Verdict"] if is_ours else "", UNSETTLED)
-    shown = [output.data["text/html"] for output in quoted if output]
+    shown = _quoted(chapters["accuracy"], "answer", "provisional", "figure")
     return "\n".join([html.paragraph(f"Should you use it? {advice}"), *shown])
+
+
+def further_answers(chapters: Chapters) -> str:
+    parts = []
+    for name, question in QUESTIONS.items():
+        if name in chapters:
+            parts.append(f'<p><a href="{name}.html">{question}</a></p>')
+            parts += _quoted(chapters[name], "answer", "provisional")
+    return "\n".join(parts)
 
 
 def claims_table(chapters: Chapters) -> str:

@@ -102,7 +102,7 @@ PROTOCOLS = {
         "Does the result carry over to other networks, optimisers and data?",
         "Test accuracy at the last step.",
         {
-            "Tutorial's layer order": {"order": "tutorial"},
+            "the tutorial's order": {"order": "tutorial"},
             "BatchNorm for LRN": {"norm": "batch"},
             "Adam at 0.001": {"optimizer": "adam", "lr": 0.001},
             "Fashion-MNIST": {"dataset": "fashion_mnist"},
