@@ -68,7 +68,7 @@ class Notebook:
 
 
 # The part of a study that is published, while the rest has still to run.
-PUBLISHED_PART: dict[str, dict[str, Any]] = {"carry_over": {"seeds": 4}}
+PUBLISHED_PART: dict[str, dict[str, Any]] = {}
 
 
 def _of(study: str, follows_book: bool = True) -> Notebook:
