@@ -99,7 +99,8 @@ class Comparison:
 
     def notes(self) -> list[str]:
         claim = "Each verdict is on the claim that the first named is the more accurate."
-        return [claim] * (len(self.activations) > 1) + wording.provenance(self.outcomes)
+        reading = [claim, *wording.correction_notes(self.differences)]
+        return reading * (len(self.activations) > 1) + wording.provenance(self.outcomes)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""

@@ -3,13 +3,17 @@ import re
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from signrelu import compare
 from signrelu.analysis import wording
 from signrelu.analysis.export import as_csv
 from signrelu.analysis.tables import finals
+from signrelu.comparison import Comparison
+from signrelu.publish.notebook import show_verdicts
 from signrelu.runs.requests import Outcome, Request
 from signrelu.settings.notebooks import NOTEBOOKS
+from signrelu.settings.study import Study
 from support import made_up, small
 
 
@@ -63,3 +67,28 @@ def test_reused_runs_are_named_with_their_hardware():
         "Trained 1 run: CPU B, float32.",
         "The runs differ in hardware or precision, so their seconds do not compare.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("rivals", "verdict", "is_explained"),
+    [([], "supported", False), (["elu", "gelu"], "inconclusive", True)],
+)
+def test_an_interval_that_clears_0_and_settles_nothing_is_explained(
+    rivals, verdict, is_explained, capsys
+):
+    # These gains have p = 0.035 alone, and three times that in a table of three.
+    gains = {"relu": [0, 0, 0], "signrelu": [2, 3, 4]} | {name: [-2, 0, 2] for name in rivals}
+    runs = [
+        made_up(name, seed, {100: 50 + gain})
+        for name in gains
+        for seed, gain in enumerate(gains[name])
+    ]
+    study = Study.checked({"activations": list(gains), "dataset": "digits", "seeds": 3})
+    outcomes = [Outcome(Request(run.spec, 100, "auto", ""), "stored", run) for run in runs]
+    result = Comparison(study, outcomes)
+    assert result.differences["low"][0] > 0
+    assert result.differences["verdict"][0] == verdict
+    show_verdicts(result.differences, "")
+    for text in (repr(result), result._repr_html_(), capsys.readouterr().out):
+        assert ("corrected for these 3 comparisons" in text) == is_explained
+        assert ("corrected" in text) == is_explained

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from signrelu.analysis.contrasts import NOT_REACHED
-from signrelu.analysis.statistics import CONTRADICTED, NO_DIFFERENCE, SUPPORTED
+from signrelu.analysis.statistics import ALPHA, CONTRADICTED, INCONCLUSIVE, NO_DIFFERENCE, SUPPORTED
 from signrelu.runs.requests import Outcome
 
 MISSING = "n/a"
@@ -58,6 +58,16 @@ def contrast_table(judged: pd.DataFrame) -> pd.DataFrame:
             "Verdict": judged["verdict"],
         }
     )
+
+
+def correction_notes(judged: pd.DataFrame) -> list[str]:
+    """Why a row is inconclusive though its interval looks decisive, if the table has one."""
+    if not ((judged["p"] < ALPHA) & (judged["verdict"] == INCONCLUSIVE)).any():
+        return []
+    return [
+        f"The p values are corrected for these {judged['p'].count()} comparisons and the intervals "
+        "are not, so an interval can lie all on one side and still be inconclusive."
+    ]
 
 
 def mean_table(means: pd.DataFrame, score_name: str) -> pd.DataFrame:

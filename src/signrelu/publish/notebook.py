@@ -116,6 +116,8 @@ def show_verdicts(judged: pd.DataFrame, caption: str) -> None:
         main = rows.iloc[0].astype(str).to_dict() | {"Effect": wording.size(judged.iloc[0])}
         facts = main | {"Other comparisons": wording.tally(judged[1:])}
         _show(html.table(rows, caption), rows.to_string(index=False), "verdicts", facts)
+        for sentence in wording.correction_notes(judged):
+            note(sentence)
 
 
 def show_identity(comparison: str, same: int, seeds: int) -> None:
