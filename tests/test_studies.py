@@ -64,6 +64,24 @@ def test_groups_may_differ_in_precision_but_not_in_hardware(monkeypatch, machine
             studies.publish_study("toy", {})
 
 
+def test_a_seed_published_in_part_is_finished_only_on_the_same_hardware(monkeypatch):
+    def train(machine, *names):
+        for name in names:
+            record = made_up(name, 0, {100: 50}, hardware=machine, study="toy")
+            Store.own().save(Attempt.new("float32"), record)
+
+    shared = {"activations": "relu,tanh", "seeds": 1, "steps": 100, "dataset": "digits"}
+    monkeypatch.setitem(PROTOCOLS, "toy", Protocol("", "", {"": {}}, shared))
+    train("first machine", "relu")
+    assert studies.publish_study("toy", {}) == 1
+    train("second machine", "relu", "tanh")
+    with pytest.raises(SignReLUError, match="on first machine, in float32"):
+        studies.publish_study("toy", {})
+    train("first machine", "tanh")
+    assert studies.publish_study("toy", {}) == 1
+    assert {run.hardware for _, run in Store.published().records()} == {"first machine"}
+
+
 def test_a_study_on_other_hardware_brings_its_own_baseline_and_changes_no_other(monkeypatch):
     rivals = {"first": "tanh", "second": "elu"}
     for study, rival in rivals.items():

@@ -164,12 +164,17 @@ def _to_publish(arms: list[Request]) -> list[Request]:
     own = [Store.own().find(r.spec, r.steps, r.precision) for r in arms]
     if _ran_alike(arms, [old or new for old, new in zip(kept, own, strict=True)]):
         return [r for r, old, new in zip(arms, kept, own, strict=True) if new and not old]
-    if all(new and new.study == arms[0].study for new in own) and _ran_alike(arms, own):
+    study = arms[0].study
+    fault = f"The arms of seed {arms[0].spec.seed} differ in hardware or precision."
+    # A study's first published run goes on answering, so a newer one could not replace it.
+    if first := next((old for old in kept if old and old.study == study), None):
+        raise SignReLUError(
+            f"{fault} Some are published: train the rest with --fresh on {first.hardware}, "
+            f"in {first.precision}."
+        )
+    if all(new and new.study == study for new in own) and _ran_alike(arms, own):
         return arms
-    raise SignReLUError(
-        f"The arms of seed {arms[0].spec.seed} differ in hardware or precision. "
-        "Train them all again with --fresh."
-    )
+    raise SignReLUError(f"{fault} Train them all again with --fresh.")
 
 
 def _ran_alike(arms: Sequence[Request], records: Sequence[Record | None]) -> bool:
