@@ -1,9 +1,12 @@
 import re
 
+import pandas as pd
 import pytest
 from nbformat import v4
 
+from signrelu.analysis.contrasts import against_first
 from signrelu.publish import notebook, overview
+from signrelu.settings.notebooks import NOTEBOOKS
 
 
 @pytest.fixture
@@ -38,3 +41,32 @@ def test_the_first_page_quotes_an_answer_with_its_standing_and_links_only_to_cha
     assert "A is level with B." in page
     assert "Only two seeds." in page
     assert "A detail." not in page
+
+
+@pytest.mark.parametrize(
+    ("subject", "lead", "is_provisional", "advice"),
+    [
+        ("SignReLU", 2, False, "On this network, yes"),
+        ("SignReLU", -2, False, "On this network, no"),
+        ("SignReLU", 0, False, "Only for a short training"),
+        ("SignReLU", 2, True, "That is not settled"),
+        ("Swish", 2, False, "That is not settled"),
+    ],
+)
+def test_advice_comes_only_from_the_whole_study_at_full_length(
+    subject, lead, is_provisional, advice, chapter
+):
+    scores = pd.DataFrame({"ReLU": [80.1, 80, 79.9], subject: 80 + lead})
+    notebook.show_verdicts(against_first(scores), "")
+    if is_provisional:
+        notebook.say("Only three seeds.", role="provisional")
+    page = overview.answer({"full_length": chapter(), "accuracy": v4.new_notebook()})
+    assert f"Should you use it? {advice}" in page
+
+
+def test_a_study_published_in_part_is_still_to_run(monkeypatch):
+    chapters = dict.fromkeys(NOTEBOOKS, v4.new_notebook())
+    monkeypatch.setattr(overview, "PUBLISHED_PART", {})
+    assert "Still to run" not in overview.claims_table(chapters)
+    monkeypatch.setattr(overview, "PUBLISHED_PART", {"rivals": {"seeds": 1}})
+    assert "Still to run: the rest of rivals." in overview.claims_table(chapters)

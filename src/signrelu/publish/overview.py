@@ -9,7 +9,7 @@ from nbformat import NotebookNode
 
 from signrelu.analysis.statistics import CONTRADICTED, NO_DIFFERENCE, SUPPORTED
 from signrelu.publish import html
-from signrelu.settings.notebooks import NOTEBOOKS
+from signrelu.settings.notebooks import NOTEBOOKS, PUBLISHED_PART
 
 CLAIMS = {  # by the chapter that tests it
     "accuracy": "1. SignReLU is more accurate",
@@ -56,7 +56,8 @@ def _quoted(chapter: NotebookNode, *roles: str) -> list[str]:
 def answer(chapters: Chapters) -> str:
     lasting = _main_comparison(chapters, "full_length")
     is_ours = lasting.get("Comparison") == "SignReLU vs ReLU"
-    advice = ADVICE.get(lasting["Verdict"] if is_ours else "", UNSETTLED)
+    is_final = is_ours and not _first(chapters["full_length"], "provisional")
+    advice = ADVICE.get(lasting["Verdict"] if is_final else "", UNSETTLED)
     shown = _quoted(chapters["accuracy"], "answer", "provisional", "figure")
     return "\n".join([html.paragraph(f"Should you use it? {advice}"), *shown])
 
@@ -86,6 +87,7 @@ def claims_table(chapters: Chapters) -> str:
 
 
 def _still_to_run(chapters: Chapters) -> str:
-    studies = dict.fromkeys(n.study for name, n in NOTEBOOKS.items() if name not in chapters)
+    absent = dict.fromkeys(n.study for name, n in NOTEBOOKS.items() if name not in chapters)
+    studies = [*(f"the rest of {study}" for study in PUBLISHED_PART), *absent]
     told = f"A chapter joins the book when its study has run. Still to run: {', '.join(studies)}."
     return html.paragraph(told, "provisional") if studies else ""
