@@ -68,7 +68,9 @@ class Notebook:
 
 
 # The part of a study that is published, while the rest has still to run.
-PUBLISHED_PART: dict[str, dict[str, Any]] = {}
+PUBLISHED_PART: dict[str, dict[str, Any]] = {
+    "full_length": {"activations": "relu,signrelu", "seeds": 1},
+}
 
 
 def _of(study: str, follows_book: bool = True) -> Notebook:
