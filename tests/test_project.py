@@ -48,6 +48,6 @@ def test_the_published_data_is_small_and_holds_no_weights():
 
 def test_the_readmes_headlines_are_the_books():
     readme = " ".join((ROOT / "README.md").read_text().split())
-    for chapter, count in {"accuracy": 2, "rivals": 2, "carry_over": 4}.items():
+    for chapter, count in {"accuracy": 2, "rivals": 2, "carry_over": 4, "full_length": 1}.items():
         assert all(line in readme for line in read_expected()["findings"][chapter][:count])
     assert all(line in readme for line in readings.headline(Benchmark.read()))
