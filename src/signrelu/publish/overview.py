@@ -88,6 +88,6 @@ def claims_table(chapters: Chapters) -> str:
 
 def _still_to_run(chapters: Chapters) -> str:
     absent = dict.fromkeys(n.study for name, n in NOTEBOOKS.items() if name not in chapters)
-    studies = [*(f"the rest of {study}" for study in PUBLISHED_PART), *absent]
+    studies = [*absent, *(f"the rest of {study}" for study in PUBLISHED_PART)]
     told = f"A chapter joins the book when its study has run. Still to run: {', '.join(studies)}."
     return html.paragraph(told, "provisional") if studies else ""
