@@ -69,7 +69,7 @@ class Notebook:
 
 # The part of a study that is published, while the rest has still to run.
 PUBLISHED_PART: dict[str, dict[str, Any]] = {
-    "full_length": {"activations": "relu,signrelu", "seeds": 1},
+    "full_length": {"seeds": 1},
 }
 
 
