@@ -9,9 +9,10 @@ from pathlib import Path
 import torch
 
 from signrelu import compare
+from signrelu.comparison import Comparison
 from signrelu.datasets.builtin import digits
 from signrelu.record import Evaluation, Record
-from signrelu.runs.requests import requests_for
+from signrelu.runs.requests import Outcome, Request, requests_for
 from signrelu.settings.study import Study
 from signrelu.training.trainer import Trainer
 
@@ -69,6 +70,17 @@ def made_up(activation, seed, curve, **fields):
     usual = {"study": "test", "precision": "float32", "classes": list("0123456789")}
     run = spec(activation, seed, dataset="digits")
     return Record(spec=run, steps=max(curve), evaluations=points, **usual | own)
+
+
+def made_up_comparison(dataset, **scores):
+    """`scores` gives each activation's last accuracy, seed by seed."""
+    outcomes = []
+    for activation, by_seed in scores.items():
+        for seed, score in enumerate(by_seed):
+            request = Request(spec(activation, seed, dataset=dataset), 100, "auto", "test")
+            outcomes.append(Outcome(request, "stored", made_up(activation, seed, {100: score})))
+    seeds = max(map(len, scores.values()))
+    return Comparison(Study.checked({"activations": list(scores), "seeds": seeds}), outcomes)
 
 
 def start(*words, program=SIGNRELU, **options):

@@ -1,22 +1,11 @@
-from signrelu.comparison import Comparison
+import pytest
+
 from signrelu.publish import exhibits
-from signrelu.runs.requests import Outcome, Request
-from signrelu.settings.study import Study
-from support import made_up, spec
-
-
-def group(dataset, **scores):
-    outcomes = []
-    for activation, by_seed in scores.items():
-        for seed, score in enumerate(by_seed):
-            request = Request(spec(activation, seed, dataset=dataset), 100, "auto", "test")
-            outcomes.append(Outcome(request, "stored", made_up(activation, seed, {100: score})))
-    return Comparison(Study.checked({"activations": list(scores), "seeds": 2}), outcomes)
-
+from support import made_up_comparison
 
 GROUPS = {
-    "one": group("cifar10", relu=[70, 72], signrelu=[71, 75]),
-    "other": group("fashion_mnist", relu=[90, 80], signrelu=[88, 80]),
+    "one": made_up_comparison("cifar10", relu=[70, 72], signrelu=[71, 75]),
+    "other": made_up_comparison("fashion_mnist", relu=[90, 80], signrelu=[88, 80]),
 }
 
 
@@ -29,3 +18,17 @@ def test_a_lead_is_paired_within_its_group_and_seed():
 def test_a_caption_names_every_data_set_in_its_figure():
     for draw in (exhibits.group_differences, exhibits.accuracy_by_group):
         assert "CIFAR-10 and Fashion-MNIST" in draw(GROUPS, "Group").caption
+
+
+@pytest.mark.parametrize("seeds", [1, 2])
+@pytest.mark.parametrize(
+    "draw",
+    [
+        exhibits.learning_curves,
+        exhibits.paired_differences,
+        lambda result: exhibits.accuracy_by_group({"one": result}, "Group"),
+    ],
+)
+def test_a_caption_speaks_of_intervals_only_where_seeds_give_them(draw, seeds):
+    result = made_up_comparison("digits", relu=[70, 72][:seeds], signrelu=[71, 75][:seeds])
+    assert ("95%" in draw(result).caption) == (seeds == 2)

@@ -9,12 +9,10 @@ from signrelu import compare
 from signrelu.analysis import wording
 from signrelu.analysis.export import as_csv
 from signrelu.analysis.tables import finals
-from signrelu.comparison import Comparison
 from signrelu.publish.notebook import show_verdicts
 from signrelu.runs.requests import Outcome, Request
 from signrelu.settings.notebooks import NOTEBOOKS
-from signrelu.settings.study import Study
-from support import made_up, small
+from support import made_up, made_up_comparison, small
 
 
 def test_a_report_is_self_contained_and_ranks_the_published_runs(cli):
@@ -77,15 +75,8 @@ def test_an_interval_that_clears_0_and_settles_nothing_is_explained(
     rivals, verdict, is_explained, capsys
 ):
     # These gains have p = 0.035 alone, and three times that in a table of three.
-    gains = {"relu": [0, 0, 0], "signrelu": [2, 3, 4]} | {name: [-2, 0, 2] for name in rivals}
-    runs = [
-        made_up(name, seed, {100: 50 + gain})
-        for name in gains
-        for seed, gain in enumerate(gains[name])
-    ]
-    study = Study.checked({"activations": list(gains), "dataset": "digits", "seeds": 3})
-    outcomes = [Outcome(Request(run.spec, 100, "auto", ""), "stored", run) for run in runs]
-    result = Comparison(study, outcomes)
+    level = {name: [48, 50, 52] for name in rivals}
+    result = made_up_comparison("digits", relu=[50, 50, 50], signrelu=[52, 53, 54], **level)
     assert result.differences["low"][0] > 0
     assert result.differences["verdict"][0] == verdict
     show_verdicts(result.differences, "")

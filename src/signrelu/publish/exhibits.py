@@ -14,7 +14,14 @@ from signrelu.publish.html import Exhibit
 from signrelu.settings.activations import Activation
 
 BANDS = "Lines are means over seeds, and bands are 95% t intervals."
+DIAMONDS = "A diamond is the mean, with its 95% t interval."
+DOTS = "Dots are means over seeds, with 95% t intervals."
 STRIP = "The grey strip is the margin of no practical difference."
+
+
+def caption_of(result: Comparison, subject: str, intervals: str = BANDS) -> str:
+    """One seed draws no interval, so its caption speaks of none."""
+    return f"{subject}: {result.title}." + f" {intervals}" * (len(result.study.seeds) > 1)
 
 
 def curves(activations: Sequence[Activation], reach: float, name: str, caption: str) -> Exhibit:
@@ -28,22 +35,22 @@ def curves(activations: Sequence[Activation], reach: float, name: str, caption: 
 
 def learning_curves(result: Comparison) -> Exhibit:
     lead = " A lead is paired by seed; the grey strip is the margin of no practical difference."
-    has_lead, bands = len(result.activations) > 1, f" {BANDS}" * (len(result.study.seeds) > 1)
+    has_lead = len(result.activations) > 1
     return Exhibit(
         results.learning_curves(result.curves, looks(result.activations), result.score_name),
         "learning-curves",
-        f"Accuracy of the averaged weights: {result.title}.{bands}{lead * has_lead}",
+        caption_of(result, "Accuracy of the averaged weights") + lead * has_lead,
         "Accuracy against training step" + ", and each one's lead over the first" * has_lead,
         result.curves,
     )
 
 
 def paired_differences(result: Comparison) -> Exhibit:
+    caption = caption_of(result, "Each seed's difference at the last step (dots)", DIAMONDS)
     return Exhibit(
         results.paired_differences(result.scores(), looks(result.activations), result.score_name),
         "paired-differences",
-        f"Each seed's difference at the last step (dots), with the mean and its 95% interval: "
-        f"{result.title}. {STRIP}",
+        f"{caption} {STRIP}",
         "A dot for each seed's difference in accuracy from the baseline.",
         result.scores().reset_index(),
     )
@@ -57,7 +64,7 @@ def by_category(
     return Exhibit(
         results.by_category(table, x, y, looks(result.activations), xlabel, ylabel),
         name,
-        f"{caption}: {result.title}. Dots are means over seeds, with 95% t intervals.",
+        caption_of(result, caption, DOTS),
         f"{ylabel} against {xlabel.lower()}, for each activation.",
         table,
     )
@@ -100,7 +107,7 @@ def probe(result: Comparison, measure: str, axis: str, caption: str) -> Exhibit:
     return Exhibit(
         mechanisms.by_layer(layers, measure, axis, looks(result.activations)),
         f"{measure}-by-layer",
-        f"{caption}: {result.title}. {BANDS}",
+        caption_of(result, caption),
         f"{axis} against training step, in a panel for each hidden layer.",
         layers,
     )

@@ -29,7 +29,7 @@ QUESTIONS = {  # those that bear on the choice, by the chapter that answers each
     "rivals": "Is it any different from its nearest rivals?",
     "carry_over": "Does it carry over to other recipes and data?",
 }
-ADVICE = {  # by the verdict at full length
+ADVICE = {  # by the verdict at full length; a provisional one gives none
     SUPPORTED: "On this network, yes: it is more accurate than ReLU at the end of training.",
     CONTRADICTED: "On this network, no: it is less accurate than ReLU at the end of training.",
     NO_DIFFERENCE: "Only for a short training, if at all: at full length it is level with ReLU.",
@@ -46,7 +46,12 @@ def _first(chapter: NotebookNode, role: str) -> Any:
 
 def _main_comparison(chapters: Chapters, name: str) -> dict[str, str]:
     shown = _first(chapters[name], "verdicts") if name in chapters else None
-    return dict(shown.metadata.signrelu.verdicts) if shown else {"Verdict": "not tested yet"}
+    if not shown:
+        return {"Verdict": "not tested yet"}
+    facts = dict(shown.metadata.signrelu.verdicts)
+    if _first(chapters[name], "provisional"):
+        facts["Verdict"] += " (provisional)"
+    return facts
 
 
 def _quoted(chapter: NotebookNode, *roles: str) -> list[str]:
@@ -56,8 +61,7 @@ def _quoted(chapter: NotebookNode, *roles: str) -> list[str]:
 def answer(chapters: Chapters) -> str:
     lasting = _main_comparison(chapters, "full_length")
     is_ours = lasting.get("Comparison") == "SignReLU vs ReLU"
-    is_final = is_ours and not _first(chapters["full_length"], "provisional")
-    advice = ADVICE.get(lasting["Verdict"] if is_final else "", UNSETTLED)
+    advice = ADVICE.get(lasting["Verdict"] if is_ours else "", UNSETTLED)
     shown = _quoted(chapters["accuracy"], "answer", "provisional", "figure")
     return "\n".join([html.paragraph(f"Should you use it? {advice}"), *shown])
 
@@ -76,8 +80,6 @@ def claims_table(chapters: Chapters) -> str:
     for name, claim in CLAIMS.items():
         facts = _main_comparison(chapters, name)
         cells = {column: escape(facts.get(column, "")) for column in _COLUMNS}
-        if "Comparison" in facts and _first(chapters[name], "provisional"):
-            cells["Verdict"] += " (provisional)"
         linked = f'<a href="{name}.html">{claim}</a>' if name in chapters else claim
         rows.append({"Claim": linked, **cells})
     table = pd.DataFrame(rows).to_html(
