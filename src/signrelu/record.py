@@ -62,6 +62,7 @@ class Record(Part):
     spec: RunSpec
     study: str  # the one that first asked for the run
     precision: Precision
+    simulated: bool = False  # bfloat16, on a CPU that has no instructions for it
     hardware: str = ""
     versions: dict[str, str] = {}
     classes: list[str] = []
@@ -79,6 +80,10 @@ class Record(Part):
         if self.diverged_at is not None:
             return "diverged"
         return "completed" if self.evaluations and self.final.step == self.steps else "unfinished"
+
+    @property
+    def arithmetic(self) -> str:
+        return f"simulated {self.precision}" if self.simulated else self.precision
 
     @property
     def final(self) -> Evaluation:

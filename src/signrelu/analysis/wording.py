@@ -145,7 +145,7 @@ def provenance(outcomes: Sequence[Outcome]) -> list[str]:
         "stored": "Reused {} from your store",
     }
     groups = Counter(
-        (o.source, o.record.hardware, o.record.precision) for o in outcomes if o.record
+        (o.source, o.record.hardware, o.record.arithmetic) for o in outcomes if o.record
     )
     lines = [
         f"{verbs.get(source, 'Trained {}').format(counted(count, 'run'))}: {hardware}, {precision}."

@@ -44,14 +44,17 @@ def team_size(device: str, batch_size: int) -> int:
     return max(1, min(fitting, LARGEST_TEAM))
 
 
+def has_bfloat16(device: str) -> bool:
+    if device == "cpu":
+        return bool(get_host_cpu_features().get("avx512bf16", False))
+    return torch.cuda.get_device_capability(device) >= (8, 0)
+
+
 def precisions(device: str, wanted: str) -> list[Precision]:
-    """Those allowed on the best `device`, fastest first. Emulated bfloat16 is far too slow."""
+    """Those allowed on the best `device`, fastest first. A CPU simulates bfloat16 if asked to."""
     best = devices(device)[0]
-    if best == "cpu":
-        has_bfloat16 = get_host_cpu_features().get("avx512bf16", False)
-    else:
-        has_bfloat16 = torch.cuda.get_device_capability(best) >= (8, 0)
-    offered: list[Precision] = ["bfloat16", "float32"] if has_bfloat16 else ["float32"]
+    is_offered = has_bfloat16(best) or (best, wanted) == ("cpu", "bfloat16")
+    offered: list[Precision] = ["bfloat16", "float32"] if is_offered else ["float32"]
     if allowed := [precision for precision in offered if wanted in ("auto", precision)]:
         return allowed
     raise SignReLUError(f"precision: {describe(best)} has no bfloat16 arithmetic. Use float32.")

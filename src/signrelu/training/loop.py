@@ -5,7 +5,7 @@ import pickle
 import sys
 import time
 from collections.abc import Callable, Generator, Sequence
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from dataclasses import dataclass
 from functools import cache
 
@@ -18,6 +18,7 @@ from signrelu.settings.run import RunSpec
 from signrelu.settings.study import Precision
 from signrelu.training import evaluation, hardware
 from signrelu.training.probes import probe_layers
+from signrelu.training.simulation import SimulatedBfloat16
 from signrelu.training.trainer import Trainer
 
 FAULTS_EVERY = 10_000
@@ -53,11 +54,12 @@ def advance(
     # An activation's prints must not mix with --json.
     with hardware.tuned(device, team[0].threads), redirect_stdout(sys.stderr):
         runs = [_steps(s, held_out() if s.spec.recipe.holdout else data, device) for s in team]
+        modes = [SimulatedBfloat16() if _is_simulated(s, device) else nullcontext() for s in team]
         streams = [torch.Stream(device) for _ in team]
         while len(ends) < len(team):
             for at in [at for at in range(len(team)) if at not in ends]:
                 try:
-                    with streams[at]:
+                    with streams[at], modes[at]:
                         on_step(at, next(runs[at]))
                 except StopIteration as end:
                     ends[at] = end.value
@@ -67,9 +69,14 @@ def advance(
     return [ends[at] for at in range(len(team))]
 
 
+def _is_simulated(stretch: Stretch, device: torch.device) -> bool:
+    return stretch.precision == "bfloat16" and not hardware.has_bfloat16(str(device))
+
+
 def _steps(stretch: Stretch, data: Dataset, device: torch.device) -> Generator[int, None, Reached]:
     trainer = Trainer(stretch.spec, data, device, hardware.DTYPES[stretch.precision])
     record = _resume_or_start(stretch, trainer, data)
+    record.simulated |= _is_simulated(stretch, device)
     began, seconds_before = time.perf_counter(), record.seconds
     while trainer.steps < stretch.steps and record.diverged_at is None:
         trainer.step()
