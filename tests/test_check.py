@@ -17,6 +17,7 @@ from signrelu.nn import fused, layers
 from signrelu.nn.cpu import first_conv
 from signrelu.settings.notebooks import NOTEBOOKS
 from signrelu.training.trainer import Trainer
+from support import made_up_comparison
 
 
 @pytest.mark.cifar
@@ -108,6 +109,23 @@ def test_an_edited_record_is_named_with_the_finding_that_it_changes(monkeypatch)
     assert missed >= {f"{path.parent.name}/{path.name}", "baseline: the first to differ"}
 
 
-def test_the_tolerance_is_the_t_interval_of_the_pooled_spread():
+@pytest.mark.parametrize(
+    ("gaps", "wider"),
+    [([], 4.604), ([0.1, -0.1], 4.604), ([2, -2], 9.925 * 2**0.5)],  # t(4) and t(2), from a table
+)
+def test_the_tolerance_is_the_wider_t_interval_of_seeds_and_of_precisions(gaps, wider):
     runs = pd.DataFrame({"label": list("aaabbb"), "loss": [1, 2, 3, 51, 52, 53]})
-    assert retraining.tolerance(runs, "loss", runs=2) == pytest.approx(4.604, abs=1e-3)  # t(4)
+    found = retraining.tolerance(runs, pd.DataFrame({"loss": gaps}), "loss", runs=2)
+    assert found == pytest.approx(wider, abs=1e-3)
+
+
+def test_gaps_between_precisions_are_paired_and_hold_only_for_their_recipe_and_steps():
+    precisions = {
+        "float32": made_up_comparison("cifar10", relu=[70, 80], signrelu=[50, 60]),
+        "bfloat16": made_up_comparison("cifar10", relu=[71, 78], signrelu=[53, 60]),
+    }
+    usual = precisions["float32"].study
+    gaps = retraining.precision_gaps(precisions, usual, 100)
+    assert gaps["test_accuracy"].tolist() == [1, -2, 3, 0]
+    for study, step in [(usual, 250), (usual.but(lr=0.2), 100), (usual.but(dataset="digits"), 100)]:
+        assert retraining.precision_gaps(precisions, study, step).empty
