@@ -109,16 +109,17 @@ def seed_by_seed(scores: pd.DataFrame, looks: Looks, xlabel: str, margin: bool =
                 alpha=0.75,
                 ax=axes,
             )
-            found = effect(values.dropna())
-            axes.errorbar(
-                found.mean,
-                at + 0.15,
-                xerr=found.high - found.mean,
-                color=INK,
-                marker="D",
-                markersize=4,
-                linewidth=1.2,
-            )
+            if len(scores) > 1:
+                found = effect(values.dropna())
+                axes.errorbar(
+                    found.mean,
+                    at + 0.15,
+                    xerr=found.high - found.mean,
+                    color=INK,
+                    marker="D",
+                    markersize=4,
+                    linewidth=1.2,
+                )
         if margin:
             margin_band(axes, vertical=True)
         axes.set_yticks(range(len(labels)), [plain(label) for label in labels])
