@@ -55,4 +55,5 @@ def test_a_cpu_without_bfloat16_simulates_it_only_when_asked_and_says_so(monkeyp
     usual, asked = (small("relu", precision=precision) for precision in ("auto", "bfloat16"))
     assert wording.provenance(usual.outcomes)[0].endswith(", float32.")
     assert wording.provenance(asked.outcomes)[0].endswith(", simulated bfloat16.")
+    assert asked.outcomes[0].summary()["precision"] == "simulated bfloat16"
     assert timeless(usual.records[0])["evaluations"] != timeless(asked.records[0])["evaluations"]

@@ -19,7 +19,7 @@ def _described(stores: Sequence[Store]) -> Iterator[tuple[dict[str, Any], Record
             source = "published" if store.is_published else "stored"
             facts = (
                 spec.activation.text, spec.seed, record.steps, spec.data.name, record.study,
-                record.status, source, record.precision, record.hardware, spec.identity,
+                record.status, source, record.arithmetic, record.hardware, spec.identity,
             )  # fmt: skip
             yield dict(zip(_ABOUT.split(), facts, strict=True)), record
 

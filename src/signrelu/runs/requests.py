@@ -42,7 +42,7 @@ class Outcome:
             "status": record.status if record else "failed",
             "cached": self.cached,
             "source": self.source,
-            "precision": record and record.precision,
+            "precision": record and record.arithmetic,
             "hardware": record and record.hardware,
             "run": spec.identity,
             **({"error": self.error} if self.error else {}),
