@@ -19,6 +19,10 @@ CONFIDENCE = 0.99
 MEASURES = {"train_loss": "loss", "test_accuracy": "accuracy"}
 
 
+def _at(result: Comparison, step: int) -> pd.DataFrame:
+    return result.curves[result.curves["step"] == step]
+
+
 def _reach(gap_variance: float, freedom: int, runs: int) -> float:
     return float(stdtrit(freedom, (1 + CONFIDENCE) / 2) * (gap_variance / runs) ** 0.5)
 
@@ -36,7 +40,7 @@ def tolerance(published: pd.DataFrame, gaps: pd.DataFrame, measure: str, runs: i
 def precision_gaps(precisions: Mapping[str, Comparison], study: Study, step: int) -> pd.DataFrame:
     """Each run in bfloat16 less its twin in float32. They speak only for their own recipe."""
     exact, rounded = (
-        result.curves[result.curves["step"] == step].set_index(["label", "seed"])[list(MEASURES)]
+        _at(result, step).set_index(["label", "seed"])[list(MEASURES)]
         for result in (precisions["float32"], precisions["bfloat16"])
     )
     measured = precisions["float32"].study
@@ -55,7 +59,7 @@ def retrained_rows(name: str, changes: Mapping[str, Any], steps: Sequence[int]) 
         retrained = studies.run_study(name, {**part, **changes, "fresh": True})
     for group, result in retrained.items():
         for step in steps or [result.study.steps]:
-            old, new = (r.curves[r.curves["step"] == step] for r in (published[group], result))
+            old, new = _at(published[group], step), _at(result, step)
             gaps = precision_gaps(precisions, result.study, step)
             for label, runs in new.groupby("label", sort=False):
                 same = old[(old["label"] == label) & old["seed"].isin(runs["seed"])]
